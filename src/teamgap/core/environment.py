@@ -1,0 +1,188 @@
+"""What an environment is made of, and the ladder of conditions that they share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from random import Random
+from typing import Any, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from teamgap.core.episode import Episode
+from teamgap.core.errors import InputError
+from teamgap.core.events import Event
+from teamgap.core.grades import Game, Grade
+from teamgap.core.panels import Panel
+from teamgap.core.plan import Plan
+from teamgap.core.results import Result
+from teamgap.core.schema import Strict, choose, validate
+from teamgap.core.streams import stream
+from teamgap.core.table import Question, Rules, Sight, Table
+
+
+class Settings(Strict):
+    """Subclass this for an environment's settings. Each needs a default."""
+
+
+class Instance(BaseModel):
+    """Subclass this for one problem. It is stored as JSON."""
+
+    model_config = ConfigDict(frozen=True)
+
+    @property
+    def scriptable(self) -> bool:
+        """Whether the reference agents can play it."""
+        return True
+
+
+InstanceT = TypeVar("InstanceT", bound=Instance)
+SettingsT = TypeVar("SettingsT", bound=Settings)
+Script = Callable[[Question], str]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A way of seating a game or, with no `sight`, a fix that goes on top of one."""
+
+    about: str
+    sight: Sight | None = None
+    solo: bool = False
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    prompts: Mapping[str, str] = field(default_factory=dict)
+    agent: str | None = None
+    """Takes every seat, whoever was named."""
+    carry: str = ""
+    """For a fix: the wording or rule to take into one's own system."""
+
+
+@dataclass(frozen=True)
+class Loss:
+    """The drop from one condition to another. With nothing `above`, it is from the ceiling."""
+
+    name: str
+    above: str | None
+    below: str
+
+
+LADDER = {
+    "solo-full": Condition("one agent, one merged view", "full", solo=True),
+    "solo-split": Condition("one agent, all the partial views", "pooled", solo=True),
+    "team-pooled": Condition("a team, every seat has all the partial views", "pooled"),
+    "team": Condition("a team, each seat has its own view", "own"),
+    "team-full": Condition("a team, every seat has the merged view", "full"),
+}
+LOSSES = (
+    Loss("competence", None, "solo-full"),
+    Loss("integration", "solo-full", "solo-split"),
+    Loss("coordination", "solo-split", "team-pooled"),
+    Loss("sharing", "team-pooled", "team"),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Environment(Generic[InstanceT, SettingsT]):
+    """A game. Register one under the entry point group `teamgap.environments`."""
+
+    name: str
+    version: int
+    """Raise it when rules, prompts or defaults change."""
+    about: str
+    settings: type[SettingsT]
+    instance: type[InstanceT]
+    generate: Callable[[Random, SettingsT], InstanceT]
+    play: Callable[[Table, InstanceT, SettingsT], Rules[None]]
+    grade: Callable[[Game[InstanceT, SettingsT]], Grade]
+    """Grades by rule."""
+    references: Mapping[str, Script]
+    """Scripted agents by name. `ideal` is required."""
+
+    seats: Callable[[InstanceT], int] = lambda _: 2
+    prompts: Mapping[str, str] = field(default_factory=dict)
+    conditions: Mapping[str, Condition] = field(default_factory=LADDER.copy)
+    losses: Sequence[Loss] = LOSSES
+    gap: Loss = Loss("collaboration gap", "solo-full", "team")  # noqa: RUF009
+    load: Callable[[Path], Mapping[str, InstanceT]] | None = None
+    """Reads a user's file of instances, by id."""
+    baselines: Callable[[InstanceT, Random], dict[str, float]] = lambda *_: {}
+    """Scores to show beside the agents'. One named `ceiling` takes the place of 1."""
+    judge: Callable[[Table, Game[InstanceT, SettingsT]], Rules[Grade]] | None = None
+    """Grades by asking a model, which sits in seat 0."""
+    judging: Callable[[SettingsT], Literal["needed", "optional", "none"]] = lambda _: "none"
+    load_game: Callable[[Mapping[str, Any]], Game[InstanceT, SettingsT]] | None = None
+    """Turns a dialogue that was played elsewhere into a game to grade."""
+    episode_panels: Callable[[Game[InstanceT, SettingsT], Grade], Sequence[Panel]] = lambda *_: ()
+    """Pictures of a game. Its log may stop at any event."""
+    run_panels: Callable[[Sequence[Result]], Sequence[Panel]] = lambda _: ()
+    beside_score: Sequence[str] = ()
+    """The metrics that every table shows next to the score."""
+    affordable: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that a diagnosis starts from."""
+    hasty_reply: str = ""
+    """A reply that ends the game as early as it can end, for the low end of a cost estimate."""
+    blocking: bool = False
+    """The rules, graders or scripts can compute for long, so they run off the event loop."""
+
+    @property
+    def ladder(self) -> list[str]:
+        """The conditions that run when none is named."""
+        return list(dict.fromkeys([*(loss.below for loss in self.losses), self.gap.below]))
+
+    @property
+    def own_settings(self) -> list[str]:
+        """The settings that users set. The others belong to conditions."""
+        taken = {key for condition in self.conditions.values() for key in condition.settings}
+        return [name for name in self.settings.model_fields if name not in taken]
+
+    def checked_settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """A user's settings, validated, without those that are at their default."""
+        named = {}
+        for key, value in given.items():
+            name = choose(f"{self.name} setting", key, self.settings.model_fields)
+            if name not in self.own_settings:
+                owner = next(label for label, c in self.conditions.items() if name in c.settings)
+                raise InputError(f"{name} is set by a condition, not by hand; use -c {owner}")
+            named[name] = value.strip().lower() if isinstance(value, str) else value
+        checked = validate(self.settings, named, f"{self.name} settings")
+        return checked.model_dump(mode="json", exclude_defaults=True)
+
+    def condition(self, name: str, own: Mapping[str, Condition] | None = None) -> tuple[str, Condition]:
+        """Combine `a+b` into one condition, under its one spelling. Fixes go on `team` by default."""
+        known = {**self.conditions, **(own or {})}
+        named = {choose(f"{self.name} condition", part, known) for part in name.split("+")}
+        fixes = [label for label in known if label in named and known[label].sight is None]
+        bases = sorted(named - set(fixes)) or ["team"]
+        if len(bases) > 1:
+            raise InputError(f"{' and '.join(bases)} cannot be combined; give each its own -c")
+        base, parts = known[bases[0]], [known[label] for label in bases + fixes]
+        combined = Condition(
+            "; ".join(part.about for part in parts),
+            base.sight,
+            base.solo,
+            {key: value for part in parts for key, value in part.settings.items()},
+            {key: value for part in parts for key, value in part.prompts.items()},
+            base.agent,
+        )
+        return "+".join(fixes if fixes and bases == ["team"] else bases + fixes), combined
+
+    def make_instance(self, seed: int, name: str, settings: Mapping[str, Any]) -> InstanceT:
+        return self.generate(stream(seed, "instance", name), self.settings.model_validate(settings))
+
+    def settings_of(self, plan: Plan) -> SettingsT:
+        return self.settings.model_validate(plan.settings | plan.changes)
+
+    def start(self, plan: Plan, instance: InstanceT) -> Episode[None]:
+        prompts = {**self.prompts, **plan.prompts}
+        table = Table(range(len(plan.team)), prompts, plan.sight, plan.swapped, plan.instance_key)
+        return Episode(table, self.play(table, instance, self.settings_of(plan)))
+
+    def game(self, plan: Plan, instance: InstanceT, events: Sequence[Event]) -> Game[InstanceT, SettingsT]:
+        return Game(instance, self.settings_of(plan), events, len(plan.team), plan.instance_key)
+
+    def start_judging(self, game: Game[InstanceT, SettingsT], prompts: Mapping[str, str]) -> Episode[Grade]:
+        if self.judge is None:
+            raise InputError(f"{self.name} is graded by rule and has no use for a judge")
+        table = Table(range(1), {**self.prompts, **prompts})
+        return Episode(table, self.judge(table, game))
+
+
+AnyEnvironment = Environment[Any, Any]

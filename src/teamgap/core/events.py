@@ -1,0 +1,75 @@
+"""The records of an episode's log. An event is cited by its index in the log."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Told:
+    """Text from the rules. With `system`, it is the audience's fixed briefing."""
+
+    text: str
+    to: tuple[int, ...]
+    system: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """A seat's message to other seats. With `scripted`, the rules wrote it in the seat's name."""
+
+    text: str
+    seat: int
+    to: tuple[int, ...]
+    name: str
+    scripted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """A question to a seat: a fresh prompt, or with no text, the next turn of its conversation."""
+
+    text: str | None
+    seat: int
+    step: str
+    turn: int
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """A seat's answer. `answers` is the hash of everything that the seat had in front of it."""
+
+    text: str
+    seat: int = 0
+    answers: str = ""
+    author: str = ""
+    reasoning: str = ""
+    finish: str = "stop"
+    """`stop`, `length` (the model ran out of tokens) or `oversize` (cut off on arrival)."""
+    usage: dict[str, int] = field(default_factory=dict)
+    """Tokens, where reported: `input`, `output`, and of those `cached`, `cache_write`, `reasoning`."""
+    cost: float | None = None
+    seconds: float = 0.0
+    sent: dict[str, Any] = field(default_factory=dict)
+    """The sampling settings that really went to the model."""
+    context_lost: bool = False
+    """The history grew and the server's count of prompt tokens did not."""
+
+
+@dataclass(frozen=True, slots=True)
+class Noted:
+    """A fact that the rules record for graders. No seat sees it."""
+
+    kind: str
+    data: dict[str, Any]
+
+
+Event = Told | Said | Asked | Reply | Noted
+
+
+def seen_by(event: Event, seat: int) -> bool:
+    """Whether `seat` wrote or was sent this event."""
+    if isinstance(event, Noted):
+        return False
+    if isinstance(event, Told):
+        return seat in event.to
+    return event.seat == seat or (isinstance(event, Said) and seat in event.to)

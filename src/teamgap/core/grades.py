@@ -1,0 +1,58 @@
+"""What a grader reads, what it returns, and the row that sums up an episode."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, TypeVar
+
+from teamgap.core.events import Event, Noted, Said
+
+InstanceT = TypeVar("InstanceT")
+SettingsT = TypeVar("SettingsT")
+
+READER = "reader"
+"""The grader that works by rule, with no model."""
+
+Status = Literal["scored", "ungraded", "refused", "overflow", "error", "pending"]
+
+
+@dataclass(frozen=True)
+class Game(Generic[InstanceT, SettingsT]):
+    """A log with the instance and settings that it was played on."""
+
+    instance: InstanceT
+    settings: SettingsT
+    events: Sequence[Event]
+    seats: int
+    instance_key: str = ""
+
+    def messages(self) -> list[tuple[int, Said]]:
+        """What the seats said, each with its index in the log."""
+        return [(index, event) for index, event in enumerate(self.events) if isinstance(event, Said)]
+
+    def notes(self, kind: str) -> Iterator[tuple[int, dict[str, Any]]]:
+        """The notes of one kind, each with its index in the log."""
+        for index, event in enumerate(self.events):
+            if isinstance(event, Noted) and event.kind == kind:
+                yield index, event.data
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that went wrong, with the indices of the events that show it."""
+
+    kind: str
+    events: list[int]
+    note: str = ""
+    by: Literal["rule", "judge"] = "rule"
+
+
+@dataclass(frozen=True)
+class Grade:
+    """A score of None means that the grader failed, and `problem` says why. Bad play gets a number."""
+
+    score: float | None
+    metrics: dict[str, float | bool | None] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    detail: dict[str, Any] = field(default_factory=dict)
+    """Plain data that the environment's own panels draw."""
+    problem: str = ""

@@ -1,0 +1,82 @@
+"""One stored episode, summed up."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from teamgap.core.grades import Grade, Status
+from teamgap.core.plan import Plan
+
+
+@dataclass(frozen=True, slots=True)
+class Spend:
+    """What the calls of one log took. The cost is None if that of any call is unknown."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    seconds: float = 0.0
+    cut_off: int = 0
+    context_lost: int = 0
+
+    def __add__(self, other: "Spend") -> "Spend":
+        return Spend(
+            self.calls + other.calls,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            None if self.cost is None or other.cost is None else self.cost + other.cost,
+            self.seconds + other.seconds,
+            self.cut_off + other.cut_off,
+            self.context_lost + other.context_lost,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    plan: Plan
+    status: Status
+    grade: Grade = field(default_factory=lambda: Grade(None))
+    grader: str = ""
+    problem: str = ""
+    play: Spend = field(default_factory=Spend)
+    judging: Spend = field(default_factory=Spend)
+    prefix: Spend = field(default_factory=Spend)
+    """In a fork, what the replayed turns took when its parent played them."""
+    baselines: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def score(self) -> float | None:
+        return self.grade.score if self.status == "scored" else None
+
+    def row(self) -> dict[str, Any]:
+        """The export row."""
+        plan = self.plan
+        return {
+            "id": plan.id,
+            "env": plan.env,
+            "condition": plan.label,
+            "team": list(plan.team),
+            "instance": plan.instance,
+            "status": self.status,
+            "score": self.score,
+            "metrics": self.grade.metrics,
+            "calls": self.play.calls,
+            "cost": self.play.cost,
+            "input_tokens": self.play.input_tokens,
+            "output_tokens": self.play.output_tokens,
+            "seconds": round(self.play.seconds, 3),
+            "cut_off": self.play.cut_off,
+            "context_lost": self.play.context_lost,
+            "judge": self.grader,
+            "judge_calls": self.judging.calls,
+            "judge_cost": self.judging.cost,
+            "findings": [vars(finding) for finding in self.grade.findings],
+            "problem": self.problem or None,
+            "settings": plan.settings,
+            "seed": plan.seed,
+            "repeat": plan.repeat,
+            "swapped": plan.swapped,
+            "parent": plan.parent,
+            "cut": plan.cut if plan.parent else None,
+            "before": list(plan.before) or None,
+        }

@@ -1,0 +1,75 @@
+"""Validation of what users write, with forgiving keys and one-line errors."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from teamgap.core.errors import InputError, unknown
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def fold(name: object) -> str:
+    """A name without its letter case, stray spaces or choice of separator."""
+    return re.sub(r"[\s_-]+", "_", str(name).strip()).casefold()
+
+
+def by_folded_name(names: Iterable[str]) -> dict[str, str]:
+    return {fold(name): name for name in names}
+
+
+def choose(kind: str, name: str, known: Iterable[str]) -> str:
+    """The known name that the user means, or an error that suggests one."""
+    names = by_folded_name(known)
+    if fold(name) not in names:
+        raise InputError(unknown(kind, name, names.values()))
+    return names[fold(name)]
+
+
+class Record(BaseModel):
+    """Data from a user's file. Keys match in any letter case, and other keys are ignored."""
+
+    model_config = ConfigDict(
+        frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fold_keys(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping) or data.keys() <= cls.model_fields.keys():
+            return data
+        folded = {fold(key): value for key, value in data.items()}
+        if len(folded) < len(data):
+            raise ValueError("a key is given twice, in two spellings")
+        if cls.model_config.get("extra") == "forbid":
+            for key in folded:
+                if key not in cls.model_fields:
+                    raise ValueError(unknown("key", key, cls.model_fields))
+        return folded
+
+
+class Strict(Record):
+    """A record in which an unknown key is a mistake."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+def explain(error: ValidationError) -> str:
+    """The first problem, with its place."""
+    problem = error.errors()[0]
+    place = ".".join(map(str, problem["loc"]))
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "model_type":
+        message = "Input should be a mapping of keys to values"
+    if problem["type"] != "value_error" and isinstance(problem["input"], str | int | float):
+        message += f", not {str(problem['input'])[:60]!r}"
+    return f"{place}: {message}" if place else message
+
+
+def validate(model: type[M], data: object, where: str) -> M:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise InputError(f"{where}: {explain(error)}") from None

@@ -1,0 +1,8 @@
+"""Named random streams, so that one draw never shifts another."""
+
+from random import Random
+
+
+def stream(*name: object) -> Random:
+    """The stream for a name such as (seed, purpose, round). It is the same in every process."""
+    return Random("/".join(map(str, name)))

@@ -1,0 +1,63 @@
+"""The one tolerant reader of JSON in a model's reply, and the cleaning that text gets on arrival."""
+
+import json
+import math
+import re
+from collections.abc import Collection
+from typing import Any
+
+_UNSENDABLE = re.compile("[\0\ud800-\udfff]")
+_OBJECT_START = re.compile(r'\{\s*"')
+# Each false start can cost a pass over the reply, so their number is bounded.
+_MOST_FALSE_STARTS = 200
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def sendable(text: str) -> str:
+    """Replace NULs and lone surrogates, which crash SDKs and databases."""
+    return _UNSENDABLE.sub("\ufffd", text)
+
+
+def last_json(text: str, keys: Collection[str]) -> dict[str, Any] | None:
+    """The last valid JSON object that has one of `keys`, be it bare, fenced or in prose.
+
+    Top-level keys come back in lower case. Nothing is ever guessed from the prose itself.
+    """
+    found, position, false_starts = None, 0, 0
+    while false_starts < _MOST_FALSE_STARTS and (start := _OBJECT_START.search(text, position)):
+        try:
+            block, position = _DECODER.raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            position, false_starts = start.end() - 1, false_starts + 1
+            continue
+        block = lower_keys(block)
+        if any(key in block for key in keys):
+            found = block
+    return found
+
+
+def lower_keys(block: dict[str, Any]) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in block.items()}
+
+
+def as_text(value: object) -> str:
+    """A JSON value as text. JSON escapes can bring back what `sendable` took out of the reply."""
+    if value is None:
+        return ""
+    return sendable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+def as_number(value: object) -> float | None:
+    """A finite number, also when it was written as a string."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    try:
+        number = float(value)
+    except (ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def quoted(text: str) -> str:
+    """Text as one JSON string, so that it cannot pass for another line of a prompt."""
+    return re.sub("[\x85\u2028\u2029]", " ", json.dumps(text, ensure_ascii=False))
