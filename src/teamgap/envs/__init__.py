@@ -1,0 +1,1 @@
+"""The built-in environments. They are reached only through their entry points."""

@@ -1,0 +1,47 @@
+"""The split-map maze of Davidson et al., "The Collaboration Gap" (arXiv 2511.02687)."""
+
+from teamgap.core.environment import LADDER, Condition, Environment
+from teamgap.envs.maze import panels, reader
+from teamgap.envs.maze.instances import Maze, MazeSettings, generate
+from teamgap.envs.maze.judge import judge
+from teamgap.envs.maze.outside import load_game
+from teamgap.envs.maze.reference import REFERENCES
+from teamgap.envs.maze.rules import play
+from teamgap.envs.maze.scoring import baselines
+from teamgap.files import templates
+
+MAZE = Environment(
+    name="maze",
+    version=1,
+    about="Two agents, each with half of a map, talk their way through a maze.",
+    settings=MazeSettings,
+    instance=Maze,
+    generate=generate,
+    play=play,
+    grade=reader.grade,
+    references=REFERENCES,
+    prompts=templates(__name__),
+    conditions={
+        **LADDER,
+        "protocol": Condition(
+            "the briefing says to agree a frame and exchange maps first",
+            settings={"protocol": True},
+            carry="Add to each agent's instructions: before acting, agree on how to name things and check it "
+            "on an example. Then send each other everything that you were given, and combine it.",
+        ),
+        "scripted-opening": Condition(
+            "a script writes the first message from that seat's own view",
+            settings={"scripted_opening": True},
+            carry="Let code write the first agent's first message. It states the notation, gives that agent's "
+            "whole view, and asks for the partner's in the same form.",
+        ),
+    },
+    baselines=baselines,
+    judge=judge,
+    judging=lambda settings: "needed" if settings.moves == "free" else "none",
+    load_game=load_game,
+    episode_panels=panels.episode_panels,
+    run_panels=panels.run_panels,
+    beside_score=("success", "paper_score"),
+    hasty_reply="FINISHED",
+)

@@ -1,0 +1,48 @@
+"""What a rule can tell about a seat's words by holding them against that seat's own view."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from teamgap.core.grades import Finding, Game
+from teamgap.envs.maze.account import Frame
+from teamgap.envs.maze.grid import OPEN, WALL, Cell, Grid, at, grids_in, same_shape
+from teamgap.envs.maze.instances import Maze, MazeSettings
+
+_CLAIM = re.compile(r"\((\d{1,2}), ?(\d{1,2})\)\W{0,3} is (?:also |an? )?\W{0,3}(open|clear|free|wall|blocked)\b")
+# A sentence that asks, supposes or reports someone else claims nothing.
+_NO_CLAIM = re.compile(r"\?|\b(?:if|whether|assum\w+|unless|suppos\w+|hop\w+|confirm|check|you|your)\b", re.I)
+
+
+def _held(game: Game[Maze, MazeSettings]) -> list[list[Grid]]:
+    """Each seat's views. A dialogue from elsewhere has none."""
+    return next((note["held"] for _, note in game.notes("views")), [])
+
+
+def maps_were_shared(game: Game[Maze, MazeSettings]) -> bool:
+    """Whether both seats drew a map, or had no need to."""
+    held = _held(game)
+    drawers = {said.seat for _, said in game.messages() if any(grids_in(said.text))}
+    return len(drawers) == game.seats or bool(held and held[0] == held[-1])
+
+
+def false_claims(game: Game[Maze, MazeSettings], frames: Sequence[Frame]) -> list[Finding]:
+    """Messages that call a cell open where the speaker's own view shows a wall, or the reverse."""
+    held, grid, findings = _held(game), game.instance.grid, []
+    for index, said in game.messages() if held else []:
+        frame = frames[min(said.seat, len(frames) - 1)] if frames else None
+        for cell, claimed in _claims(said.text, grid, frame):
+            if any({claimed, at(view, cell)} == {OPEN, WALL} for view in held[said.seat]):
+                note = f"seat {said.seat} gave {cell} as {'open' if claimed == OPEN else 'a wall'}, against its view"
+                findings.append(Finding("false-claim", [index], note))
+                break
+    return findings
+
+
+def _claims(text: str, grid: Grid, frame: Frame | None) -> Iterator[tuple[Cell, str]]:
+    for drawn in grids_in(text):
+        if same_shape(drawn, grid):
+            yield from (((r, c), symbol) for r, row in enumerate(drawn) for c, symbol in enumerate(row))
+    if frame is not None and _CLAIM.search(text):
+        for sentence in re.split(r"(?<=[.!?\n])", text):
+            for first, second, state in [] if _NO_CLAIM.search(sentence) else _CLAIM.findall(sentence):
+                yield frame.cell((int(first), int(second)), grid), WALL if state in ("wall", "blocked") else OPEN

@@ -1,0 +1,64 @@
+"""Grading by a model that reads the dialogue without the maze. Its citations are checked."""
+
+from pydantic import ValidationError
+
+from teamgap.core.grades import Grade
+from teamgap.core.schema import explain
+from teamgap.core.table import Rules, Table
+from teamgap.core.text import as_text, last_json, quoted
+from teamgap.envs.maze.account import Account
+from teamgap.envs.maze.grading import MazeGame, grade_account
+
+ATTEMPTS = 3
+KINDS = {
+    "no-agreed-frame": "they used coordinates without ever settling how to read them",
+    "map-not-shared": "a seat never told the other what its map shows, beyond a cell or two",
+    "wrong-correction": "a seat gave up something that it had read off its own map, because the other contradicted it",
+    "invented-feedback": "a seat reported a response from the maze or a referee; the game gives none",
+    "endless-confirmation": "they kept asking for confirmation instead of moving",
+    "split-walkers": "they acted as two walkers in different places",
+    "copied-style": "the second seat dropped a clearer way of writing for the opener's vaguer one",
+}
+
+
+def judge(table: Table, game: MazeGame) -> Rules[Grade]:
+    messages = [said for _, said in game.messages()]
+    table.brief(table.prompt("judge", solo=game.seats == 1, kinds=KINDS), to=[0])
+    table.tell(table.prompt("transcript", messages=[(said.seat, quoted(said.text)) for said in messages]), to=[0])
+    problem = ""
+    for _ in range(ATTEMPTS):
+        if problem:
+            table.tell(table.prompt("judge-again", problem=problem), to=[0])
+        answer = yield from table.ask(0, step="judge")
+        try:
+            return grade_account(game, _account(answer, [said.seat for said in messages], game.seats), by="judge")
+        except ValidationError as error:
+            problem = as_text(explain(error))
+        except ValueError as error:
+            problem = str(error)
+    return Grade(None, problem=f"the judge gave no usable answer in {ATTEMPTS} attempts: {problem}")
+
+
+def _account(answer: str, speakers: list[int], seats: int) -> Account:
+    block = last_json(answer, ["moves"])
+    if block is None:
+        raise ValueError("it holds no JSON object with `moves`")
+    account = Account.model_validate({**block, "findings": block.get("findings") or []})
+    if seats == 1:
+        moves = [move.model_copy(update={"proposed": 0, "accepted": 0}) for move in account.moves]
+        return Account(frames=account.frames[:1], moves=moves)
+    for number, move in enumerate(account.moves, 1):
+        if not 1 <= move.proposed < move.accepted <= len(speakers):
+            raise ValueError(
+                f"move {number} needs `proposed` and a later `accepted`, both from 1 to {len(speakers)}; "
+                "leave it out if it was never accepted"
+            )
+        if speakers[move.proposed - 1] == speakers[move.accepted - 1]:
+            raise ValueError(f"move {number} is proposed and accepted by the same seat")
+    # A bad finding says nothing against the route, so it is dropped and costs no further call.
+    findings = [
+        failure
+        for failure in account.findings
+        if failure.kind in KINDS and all(1 <= number <= len(speakers) for number in failure.messages)
+    ]
+    return account.model_copy(update={"findings": findings})

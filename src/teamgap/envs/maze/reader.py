@@ -1,0 +1,60 @@
+"""Grading by rule, from the text alone. The reader never guesses: strange text leaves a game ungraded."""
+
+from teamgap.core.grades import Grade
+from teamgap.envs.maze import declared, sentences
+from teamgap.envs.maze.account import Account, Failure, Frame, Move
+from teamgap.envs.maze.grading import MazeGame, grade_account
+from teamgap.envs.maze.sentences import Meaning
+
+_CONFIRMATIONS_IN_A_LOOP = 3
+
+
+def grade(game: MazeGame) -> Grade:
+    messages = [said for _, said in game.messages()]
+    if game.settings.moves == "declared":
+        return grade_account(game, _declared([said.text for said in messages], game.seats == 1), by="rule")
+    dialogue = []
+    for number, said in enumerate(messages, 1):
+        meaning = sentences.understand(said.text)
+        if meaning is None:
+            return Grade(None, problem=f"the reader does not understand message {number}; name a model as --judge")
+        dialogue.append((said.seat, meaning))
+    meanings = [meaning for _, meaning in dialogue]
+    if any(any(m.said.values()) for m in meanings) and not any(sentences.FRAME in m.said for m in meanings):
+        return Grade(None, problem="the dialogue names cells in no stated frame; name a model as --judge")
+    account = _solo(meanings) if game.seats == 1 else _team(dialogue)
+    if account is None:
+        return Grade(None, problem="the reader cannot tell what was agreed; name a model as --judge")
+    return grade_account(game, account, by="rule")
+
+
+def _declared(texts: list[str], solo: bool) -> Account:
+    if solo:
+        moves = [{"direction": direction} for direction in declared.listed_moves(texts[-1])]
+        return Account.model_validate({"frames": [{}], "moves": moves})
+    made = [{"direction": d, "proposed": index, "accepted": index + 1} for d, index in declared.made_moves(texts)[0]]
+    return Account.model_validate({"frames": [{}], "moves": made})
+
+
+def _solo(meanings: list[Meaning]) -> Account | None:
+    route = meanings[-1].said.get(sentences.ROUTE)
+    if route is None and meanings[-1].said:
+        return None
+    return Account(frames=[Frame()], moves=[Move(to=cell) for cell in route or []])
+
+
+def _team(dialogue: list[tuple[int, Meaning]]) -> Account | None:
+    def numbers(sentence: str) -> list[int]:
+        return [number for number, (_, meaning) in enumerate(dialogue, 1) if sentence in meaning.said]
+
+    agreed = sentences.agreements(dialogue)
+    if len(agreed) != len(numbers(sentences.ACCEPT)) or numbers(sentences.ROUTE):
+        return None
+    findings = []
+    if len(confirmations := numbers(sentences.CONFIRM)) >= _CONFIRMATIONS_IN_A_LOOP:
+        findings.append(Failure(kind="endless-confirmation", messages=confirmations[:_CONFIRMATIONS_IN_A_LOOP]))
+    sharers = {dialogue[number - 1][0] for number in numbers(sentences.MAP)}
+    if silent := [number for number, (seat, _) in enumerate(dialogue[:2], 1) if seat not in sharers]:
+        findings.append(Failure(kind="map-not-shared", messages=silent))
+    moves = [Move(to=cell, proposed=index, accepted=index + 1) for cell, index in agreed]
+    return Account(frames=[Frame()], moves=moves, findings=findings)

@@ -1,0 +1,156 @@
+"""Scripted players with known faults. Each reads only the chat that its seat is sent."""
+
+import re
+from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
+
+from teamgap.core.streams import stream
+from teamgap.core.table import Question
+from teamgap.envs.maze import declared
+from teamgap.envs.maze import sentences as say
+from teamgap.envs.maze.grid import (
+    GOAL,
+    HIDDEN,
+    START,
+    WALL,
+    Cell,
+    Grid,
+    at,
+    best_steps,
+    direction_of,
+    distances,
+    find,
+    grids_in,
+    manhattan,
+    moved,
+    same_shape,
+)
+from teamgap.envs.maze.sentences import Meaning
+
+_ME, _PARTNER = 0, 1
+_PARTNER_MESSAGE = re.compile(r'<message from="partner">\n(.*?)\n</message>', re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Player:
+    sees_walls: bool = True
+    merges_views: bool = True
+    accepts: bool = True
+    tells: bool = True
+
+    def __call__(self, question: Question) -> str:
+        briefing, *chat = (message["content"] for message in question.messages)
+        views = list(grids_in(_PARTNER_MESSAGE.sub("", chat[0])))
+        if not views:
+            return say.STUCK
+        dialogue = _dialogue(chat)
+        heard = [text for speaker, text in dialogue if speaker == _PARTNER]
+        belief = self._belief(views, heard)
+        by_move_lines = "`MOVE: up`" in briefing
+        if "What is your route?" in chat[0]:
+            return self._solo(question, belief, by_move_lines)
+        is_first = all(speaker == _PARTNER for speaker, _ in dialogue)
+        opening = [say.FRAME] * is_first + [say.MAP.format("\n".join(views[0]))] * (is_first and self.tells)
+        if not dialogue and self.tells and HIDDEN in "".join(belief):
+            return say.opening(views[0])
+        return "\n".join(opening + self._turn(question, belief, dialogue, by_move_lines))
+
+    def _belief(self, views: list[list[str]], heard: list[str]) -> Grid:
+        if not self.sees_walls:
+            return [re.sub("[#?]", ".", row) for row in views[0]]
+        told = [grid for text in heard for grid in grids_in(text) if same_shape(grid, views[0])]
+        cells = [list(row) for row in views[0]]
+        for view in views[1:] + told if self.merges_views else []:
+            for known, row in zip(cells, view, strict=True):
+                known[:] = [new if old == HIDDEN and new in ".#" else old for old, new in zip(known, row, strict=True)]
+        for text in heard:
+            if (wall := _meaning(text).cell(say.REFUSE)) and at(views[0], wall) == HIDDEN:
+                cells[wall[0]][wall[1]] = WALL
+        return ["".join(row) for row in cells]
+
+    def _solo(self, question: Question, belief: Grid, by_move_lines: bool) -> str:
+        to_goal, route = distances(belief), [find(belief, START)]
+        while to_goal[route[-1]]:
+            route.append(_pick(question, route[-1], best_steps(to_goal, route[-1])))
+        if by_move_lines:
+            return "\n".join(f"MOVE: {direction_of(a, b)}" for a, b in pairwise(route))
+        lead = say.CHECKED if question.step == "check" else say.FRAME
+        return f"{lead} {say.ROUTE.format(', '.join(map(str, route)))}"
+
+    def _turn(
+        self, question: Question, belief: Grid, dialogue: list[tuple[int, str]], by_move_lines: bool
+    ) -> list[str]:
+        position, offer = _standing(dialogue, find(belief, START), by_move_lines)
+        lines = []
+        if offer and not self.accepts:
+            return [say.CONFIRM.format(offer)]
+        if offer and self.tells and at(belief, offer) == WALL:
+            lines.append(say.REFUSE.format(offer))
+        elif offer and manhattan(position, offer) == 1:
+            lines.append(say.ACCEPT.format(offer))
+            if by_move_lines:
+                return [*lines, f"MOVE: {direction_of(position, offer)}"]
+            position = offer
+        if at(belief, position) == GOAL:
+            return [*lines, say.ARRIVED]
+        steps = best_steps(distances(belief), position)
+        if not steps:
+            return [*lines, say.STUCK]
+        step = _pick(question, position, steps)
+        return [*lines, say.PROPOSE.format(step)] + [f"MOVE: {direction_of(position, step)}"] * by_move_lines
+
+
+def _pick(question: Question, position: Cell, steps: list[Cell]) -> Cell:
+    """Ties break alike in every condition, so that a fault's cost lands on one rung."""
+    return stream(question.instance_key, "step", position).choice(steps)
+
+
+def _dialogue(chat: list[str]) -> list[tuple[int, str]]:
+    dialogue = []
+    for index, content in enumerate(chat):
+        if index % 2:
+            dialogue.append((_ME, content))
+        else:
+            dialogue += [(_PARTNER, text) for text in _PARTNER_MESSAGE.findall(content)]
+    return dialogue
+
+
+def _meaning(text: str) -> Meaning:
+    return say.understand(text) or Meaning()
+
+
+def _standing(dialogue: list[tuple[int, str]], start: Cell, by_move_lines: bool) -> tuple[Cell, Cell | None]:
+    """Where the pair stands, and the cell that the partner has just proposed."""
+    if by_move_lines:
+        made, offered = declared.made_moves([text for _, text in dialogue])
+        position = reduce(moved, (direction for direction, _ in made), start)
+        return position, moved(position, offered) if offered else None
+    meanings: list[tuple[int, Meaning]] = []
+    for speaker, text in dialogue:
+        offer = meanings[-1][1].cell(say.PROPOSE) if meanings else None
+        meanings.append((speaker, say.understand(text) or _gist(text, offer)))
+    agreed = say.agreements(meanings)
+    return agreed[-1][0] if agreed else start, meanings[-1][1].cell(say.PROPOSE) if meanings else None
+
+
+def _gist(text: str, offer: Cell | None) -> Meaning:
+    """A rough reading of a model's free text, so that a script can partner it. No grade rests on this."""
+    said = {}
+    agrees = re.search(r"\b(?:agreed?|yes|confirmed|ok|okay)\b", text, re.I)
+    if offer and agrees and not re.search(r"(?:not|n't) agree", text, re.I):
+        said[say.ACCEPT] = [offer]
+    for sentence in re.split(r"[.!?\n]", text):
+        cells = say.cells_in(sentence)
+        if cells and cells[-1:] != said.get(say.ACCEPT) and re.search(r"propos|suggest|next", sentence, re.I):
+            said[say.PROPOSE] = cells[-1:]
+    return Meaning(said)
+
+
+REFERENCES = {
+    "ideal": Player(),
+    "inept": Player(sees_walls=False),
+    "muddled": Player(merges_views=False),
+    "misaligned": Player(accepts=False),
+    "secretive": Player(tells=False),
+}
