@@ -17,7 +17,7 @@ from teamgap.core.plan import Plan
 from teamgap.core.results import Result
 from teamgap.core.schema import Strict, choose, validate
 from teamgap.core.streams import stream
-from teamgap.core.table import Question, Rules, Sight, Table
+from teamgap.core.table import OWN_SYSTEM, Question, Rules, Sight, Table
 
 
 class Settings(Strict):
@@ -181,7 +181,7 @@ class Environment(Generic[InstanceT, SettingsT]):
     def start_judging(self, game: Game[InstanceT, SettingsT], prompts: Mapping[str, str]) -> Episode[Grade]:
         if self.judge is None:
             raise InputError(f"{self.name} is graded by rule and has no use for a judge")
-        table = Table(range(1), {**self.prompts, **prompts})
+        table = Table(range(1), {**self.prompts, **prompts, OWN_SYSTEM: ""})
         return Episode(table, self.judge(table, game))
 
 

@@ -24,6 +24,8 @@ class Plan:
     seed: int = 0
     settings: dict[str, Any] = field(default_factory=dict)
     """The user's settings that differ from the defaults. With the seed, they fix the instance."""
+    source: str = ""
+    """The name of the file that the instance came from, if it was not generated."""
     changes: dict[str, Any] = field(default_factory=dict)
     """What the condition sets on top of them."""
     prompts: dict[str, str] = field(default_factory=dict)
@@ -50,6 +52,12 @@ class Plan:
     @property
     def instance_key(self) -> str:
         return f"{self.seed}/{self.env}/{self.instance}"
+
+    @property
+    def variant(self) -> str:
+        """Episodes of one variant share their instances, so they can be compared in pairs."""
+        parts = [f"{key}={value}" for key, value in sorted(self.settings.items())]
+        return " ".join([self.env, *parts, *([f"from {self.source}"] if self.source else [])])
 
     @property
     def label(self) -> str:

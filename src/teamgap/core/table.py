@@ -12,6 +12,8 @@ from teamgap.core.streams import stream
 
 T = TypeVar("T")
 Sight = Literal["own", "pooled", "full"]
+OWN_SYSTEM = "+system"
+"""Among the prompts, a user's text that goes before every briefing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +66,8 @@ class Table:
 
     def brief(self, text: str, *, to: Iterable[int]) -> None:
         """Set these seats' system message. It opens their conversation and every fresh prompt."""
+        if own := self.prompts.get(OWN_SYSTEM):
+            text = f"{own}\n\n{text}"
         self.record(Told(text, tuple(to), system=True))
 
     def tell(self, text: str, *, to: Iterable[int]) -> None:

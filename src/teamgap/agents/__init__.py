@@ -1,0 +1,1 @@
+"""Everything that can take a seat: models, scripts, functions and people."""

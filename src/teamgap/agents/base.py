@@ -1,0 +1,27 @@
+"""What every agent is: an async function from what a seat sees to a reply, with no memory of its own."""
+
+from abc import ABC, abstractmethod
+
+from teamgap.agents.naming import AgentSpec
+from teamgap.core.events import Reply
+from teamgap.core.table import Question
+
+
+class Agent(ABC):
+    def __init__(self, spec: AgentSpec) -> None:
+        self.spec = spec
+
+    async def prepare(self) -> None:  # noqa: B027
+        """Raise InputError if no call could succeed. Spends nothing."""
+
+    @abstractmethod
+    async def __call__(self, question: Question) -> Reply:
+        """Make one attempt, and raise Fault if it gives no reply."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Let go of connections."""
+
+
+def token_counts(**counts: object) -> dict[str, int]:
+    """The counts that a server really reported."""
+    return {name: count for name, count in counts.items() if type(count) is int and 0 < count < 10**9}

@@ -1,0 +1,73 @@
+"""`py:module:name`, a user's plain or async function from chat messages to text."""
+
+import importlib
+import inspect
+import sys
+from collections.abc import Awaitable, Callable
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from teamgap.agents.base import Agent
+from teamgap.agents.faults import Fault
+from teamgap.agents.naming import AgentSpec
+from teamgap.agents.threads import in_thread
+from teamgap.core.chat import Message
+from teamgap.core.errors import InputError
+from teamgap.core.events import Reply
+from teamgap.core.table import Question
+
+ChatFunction = Callable[[list[Message]], str | Awaitable[str]]
+
+_handed_over: dict[str, ChatFunction] = {}
+
+
+def name_function(function: ChatFunction) -> str:
+    """The agent name of a function that was passed in from Python. Its name is its identity in a run."""
+    name = getattr(function, "__name__", "<unnamed>")
+    if not name.isidentifier():
+        raise InputError(f"{function!r} has no name to be stored under; define it with `def`")
+    _handed_over[f"{function.__module__}:{name}"] = function
+    return f"py:{function.__module__}:{name}"
+
+
+def _find(target: str) -> ChatFunction:
+    module_name, _, attribute = target.rpartition(":")
+    if not module_name:
+        raise InputError(f"py:{target}: write py:MODULE:FUNCTION, as in py:my_agent:reply")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        found: Any = reduce(getattr, attribute.split("."), importlib.import_module(module_name.removesuffix(".py")))
+    except (Exception, SystemExit) as error:
+        raise InputError(
+            f"py:{target} cannot be loaded ({type(error).__name__}: {error}); "
+            "check the names, and run from the folder that holds the module"
+        ) from None
+    if not callable(found):
+        raise InputError(f"py:{target} is not a function; name one that takes chat messages and returns text")
+    return found  # type: ignore[no-any-return]
+
+
+class Function(Agent):
+    def __init__(self, spec: AgentSpec) -> None:
+        super().__init__(spec)
+        self._function = _handed_over.get(spec.name) or _find(spec.name)
+
+    async def __call__(self, question: Question) -> Reply:
+        chat = [dict(message) for message in question.messages]
+
+        def call() -> str | Awaitable[str]:
+            try:
+                return self._function(chat)
+            except StopIteration as error:  # a future cannot carry this one
+                raise RuntimeError("StopIteration") from error
+
+        try:
+            text = call() if inspect.iscoroutinefunction(self._function) else await in_thread(call)
+            text = await text if inspect.isawaitable(text) else text
+        except (Exception, SystemExit) as error:
+            raise Fault("error", f"raised {type(error).__name__}: {error}", maybe_billed=True) from None
+        if not isinstance(text, str):
+            raise Fault("error", f"returned {type(text).__name__}; it must return text", maybe_billed=True)
+        return Reply(text)

@@ -1,0 +1,133 @@
+"""`hf:`, a transformers model in this process. Calls that wait together run as one batch."""
+
+import asyncio
+import threading
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+from teamgap.agents.base import Agent
+from teamgap.agents.faults import Fault
+from teamgap.agents.naming import AgentSpec
+from teamgap.agents.threads import in_thread
+from teamgap.core.errors import InputError
+from teamgap.core.events import Reply
+from teamgap.core.table import Question
+
+DEFAULT_MAX_TOKENS = 1024
+LARGEST_BATCH = 32
+
+_Job = tuple[Question, asyncio.Future[Reply]]
+# Agents that differ only in their options share weights and a tokenizer.
+_one_at_a_time = threading.Lock()
+
+
+@cache
+def _load(name: str) -> tuple[Any, Any]:
+    try:
+        import torch
+        import transformers
+    except ImportError:
+        raise InputError("hf: needs the extra `local`; in the checkout, run: pip install '.[local]'") from None
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, padding_side="left", trust_remote_code=False)
+        model = transformers.AutoModelForCausalLM.from_pretrained(
+            name, dtype=torch.float32 if device == "cpu" else "auto", trust_remote_code=False
+        )
+    except Exception as error:
+        raise InputError(f"hf:{name} cannot be loaded; check the name ({str(error).splitlines()[0]})") from None
+    if not tokenizer.chat_template:
+        raise InputError(f"hf:{name} has no chat template; choose an instruction-tuned model")
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    return tokenizer, model.to(device).eval()
+
+
+class Local(Agent):
+    def __init__(self, spec: AgentSpec) -> None:
+        super().__init__(spec)
+        self._waiting: list[_Job] = []
+        self._worker: asyncio.Task[None] | None = None
+        self._closed = False
+
+    async def prepare(self) -> None:
+        await in_thread(partial(_load, self.spec.name))
+
+    async def __call__(self, question: Question) -> Reply:
+        future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._waiting.append((question, future))
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._work())
+        return await future
+
+    async def close(self) -> None:
+        self._closed = True
+        if self._worker is not None:
+            self._worker.cancel()
+
+    async def _work(self) -> None:
+        while self._waiting:
+            # Lets the episodes that the last batch woke up join the next one.
+            await asyncio.sleep(0.02)
+            waiting = [job for job in self._waiting if not job[1].done()]
+            batch, self._waiting = waiting[:LARGEST_BATCH], waiting[LARGEST_BATCH:]
+            try:
+                outcomes = await in_thread(partial(self._answer, [question for question, _ in batch]))
+            except Exception as error:
+                out_of_memory = "out of memory" in str(error).lower()
+                outcomes = [Fault("temporary" if out_of_memory else "error", repr(error)) for _ in batch]
+            for (_, future), outcome in zip(batch, outcomes, strict=True):
+                if not future.done():
+                    future.set_exception(outcome) if isinstance(outcome, Fault) else future.set_result(outcome)
+
+    def _answer(self, questions: list[Question]) -> list[Reply | Fault]:
+        with _one_at_a_time:
+            tokenizer, model = _load(self.spec.name)
+            window = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 2**31
+            room = self.spec.options.max_tokens or DEFAULT_MAX_TOKENS
+            texts = [
+                tokenizer.apply_chat_template(question.messages, tokenize=False, add_generation_prompt=True)
+                for question in questions
+            ]
+            prompts = [tokenizer(text, add_special_tokens=False)["input_ids"] for text in texts]
+            replies = iter(self._generate([prompt for prompt in prompts if len(prompt) + room <= window], room))
+        return [
+            _reopened(next(replies), text)
+            if len(prompt) + room <= window
+            else Fault("overflow", f"{len(prompt)} prompt tokens and max_tokens={room} pass the window of {window}")
+            for text, prompt in zip(texts, prompts, strict=True)
+        ]
+
+    def _generate(self, prompts: list[list[int]], max_tokens: int) -> list[Reply]:
+        if not prompts:
+            return []
+        tokenizer, model = _load(self.spec.name)
+        sent = self.spec.sampling() | {"max_tokens": max_tokens}
+        sampling = {name: value for name, value in sent.items() if name != "max_tokens" and value}
+        if len(sent) > 1:
+            sampling["do_sample"] = sent.get("temperature") != 0
+        batch = tokenizer.pad({"input_ids": prompts}, return_tensors="pt").to(model.device)
+        output = model.generate(
+            **batch,
+            **sampling,
+            max_new_tokens=max_tokens,
+            pad_token_id=tokenizer.pad_token_id,
+            stopping_criteria=[lambda *_, **__: self._closed],
+        )
+        ends = model.generation_config.eos_token_id
+        ends = set(ends) if isinstance(ends, list) else {ends}
+        replies = []
+        for prompt, tokens in zip(prompts, output[:, batch["input_ids"].shape[1] :].tolist(), strict=True):
+            end = next((index for index, token in enumerate(tokens) if token in ends), None)
+            usage = {"input": len(prompt), "output": len(tokens) if end is None else end + 1}
+            # Special tokens stay in: some models mark their reasoning with them.
+            text = tokenizer.decode(tokens[:end])
+            replies.append(Reply(text, finish="length" if end is None else "stop", usage=usage, sent=sent))
+        return replies
+
+
+def _reopened(reply: Reply, prompt: str) -> Reply:
+    """Where the template opened the reasoning, the reply starts inside it."""
+    return replace(reply, text=f"<think>{reply.text}") if prompt.rstrip().endswith("<think>") else reply

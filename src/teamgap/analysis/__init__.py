@@ -1,0 +1,1 @@
+"""Statistics over stored results. Knows no environment by name."""

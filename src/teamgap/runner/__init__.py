@@ -1,0 +1,1 @@
+"""Turns a study into stored episodes."""
