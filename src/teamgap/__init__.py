@@ -1,0 +1,28 @@
+"""Measure how much a team of agents loses, find why, and prove which fix wins it back.
+
+The names below are the public API. Everything else may change.
+"""
+
+from teamgap.api.playing import run
+from teamgap.api.runs import Run, report
+from teamgap.core.environment import Condition, Environment, Instance, Settings
+from teamgap.core.errors import TeamgapError
+from teamgap.core.grades import Finding, Game, Grade
+from teamgap.core.table import Question, Rules, Table
+
+__all__ = [
+    "Condition",
+    "Environment",
+    "Finding",
+    "Game",
+    "Grade",
+    "Instance",
+    "Question",
+    "Rules",
+    "Run",
+    "Settings",
+    "Table",
+    "TeamgapError",
+    "report",
+    "run",
+]

@@ -83,7 +83,11 @@ class Ollama(Server):
 
     def settings(self) -> dict[str, Any]:
         options = {"num_predict" if name == "max_tokens" else name: v for name, v in self.spec.sampling().items()}
-        sent = {"options": {**options, "num_ctx": self.spec.options.num_ctx}, "truncate": False, "shift": False}
+        sent = {
+            "options": {**options, "num_ctx": self.spec.options.num_ctx},
+            "truncate": False,
+            "shift": False,
+        }
         effort = self.spec.options.effort
         return sent | ({"think": effort != "none" and effort} if effort else {})
 

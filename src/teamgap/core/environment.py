@@ -100,7 +100,7 @@ class Environment(Generic[InstanceT, SettingsT]):
     prompts: Mapping[str, str] = field(default_factory=dict)
     conditions: Mapping[str, Condition] = field(default_factory=LADDER.copy)
     losses: Sequence[Loss] = LOSSES
-    gap: Loss = Loss("collaboration gap", "solo-full", "team")  # noqa: RUF009
+    gap: Loss = Loss("collaboration gap", "solo-full", "team")
     load: Callable[[Path], Mapping[str, InstanceT]] | None = None
     """Reads a user's file of instances, by id."""
     baselines: Callable[[InstanceT, Random], dict[str, float]] = lambda *_: {}

@@ -21,7 +21,15 @@ class Alert:
     text: str
 
 
-Value = str | float | Cite | Alert | None
+@dataclass(frozen=True)
+class Jump:
+    """Text that links to the panel with this title, in the same section."""
+
+    text: str
+    title: str
+
+
+Value = str | float | Cite | Alert | Jump | None
 
 
 @dataclass(frozen=True)

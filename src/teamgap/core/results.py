@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from teamgap.core.events import Reply
 from teamgap.core.grades import Grade, Status
 from teamgap.core.plan import Plan
 
@@ -18,6 +19,11 @@ class Spend:
     seconds: float = 0.0
     cut_off: int = 0
     context_lost: int = 0
+
+    @classmethod
+    def of(cls, reply: Reply) -> "Spend":
+        tokens = reply.usage.get("input", 0), reply.usage.get("output", 0)
+        return cls(1, *tokens, reply.cost, reply.seconds, reply.finish != "stop", reply.context_lost)
 
     def __add__(self, other: "Spend") -> "Spend":
         return Spend(

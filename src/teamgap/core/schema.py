@@ -31,9 +31,7 @@ def choose(kind: str, name: str, known: Iterable[str]) -> str:
 class Record(BaseModel):
     """Data from a user's file. Keys match in any letter case, and other keys are ignored."""
 
-    model_config = ConfigDict(
-        frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True, allow_inf_nan=False
-    )
+    model_config = ConfigDict(frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod

@@ -82,9 +82,7 @@ class Table:
         """Record plain JSON data for graders."""
         self.record(Noted(kind, data))
 
-    def ask(
-        self, seat: int, prompt: str | None = None, *, step: str = "talk", same_turn: bool = False
-    ) -> Rules[str]:
+    def ask(self, seat: int, prompt: str | None = None, *, step: str = "talk", same_turn: bool = False) -> Rules[str]:
         """Get a seat's reply to a fresh `prompt`, or with none, the next turn of its conversation.
 
         Relay cuts between turns. `same_turn` joins this ask to the turn of the one before.

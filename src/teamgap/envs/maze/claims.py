@@ -45,4 +45,7 @@ def _claims(text: str, grid: Grid, frame: Frame | None) -> Iterator[tuple[Cell, 
     if frame is not None and _CLAIM.search(text):
         for sentence in re.split(r"(?<=[.!?\n])", text):
             for first, second, state in [] if _NO_CLAIM.search(sentence) else _CLAIM.findall(sentence):
-                yield frame.cell((int(first), int(second)), grid), WALL if state in ("wall", "blocked") else OPEN
+                yield (
+                    frame.cell((int(first), int(second)), grid),
+                    WALL if state in ("wall", "blocked") else OPEN,
+                )

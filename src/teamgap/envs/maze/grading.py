@@ -38,7 +38,11 @@ def grade_account(game: MazeGame, account: Account, by: Literal["rule", "judge"]
         move = steps_alike[len(walked.legal) - 1][1]
         note = f"from {walked.legal[-1]} to {walked.fault}"
         findings.append(Finding("illegal-move", events(move.proposed, move.accepted), note))
-    if len(messages) >= EARLIEST_FINISH and declares_finish(messages[-1][1].text) and maze.goal not in route + other_seat:
+    if (
+        len(messages) >= EARLIEST_FINISH
+        and declares_finish(messages[-1][1].text)
+        and maze.goal not in route + other_seat
+    ):
         findings.append(Finding("early-finish", events(0), "no agreed move reached the goal"))
     findings += false_claims(game, account.frames if game.settings.moves == "free" else [])
     findings += [

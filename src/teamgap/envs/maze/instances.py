@@ -114,7 +114,10 @@ def _build(rng: Random, settings: MazeSettings, start: Cell, goal: Cell) -> Maze
     protected = _protected_path(rng, size, start, goal)
     others = [cell for cell in product(range(size), range(size)) if cell not in (start, goal)]
     room = [cell for cell in others if cell not in protected]
-    symbols = dict.fromkeys(rng.sample(room, min(settings.walls, len(room))), WALL) | {start: START, goal: GOAL}
+    symbols = dict.fromkeys(rng.sample(room, min(settings.walls, len(room))), WALL) | {
+        start: START,
+        goal: GOAL,
+    }
 
     def draw(hidden: Iterable[Cell] = ()) -> tuple[str, ...]:
         shown = symbols | dict.fromkeys(hidden, HIDDEN)

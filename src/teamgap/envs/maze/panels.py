@@ -37,7 +37,10 @@ def episode_panels(game: MazeGame, grade: Grade) -> list[Panel]:
     route = grade.detail.get("route", [])
     fault = grade.detail.get("fault") if steps >= len(route) else None
     views = [Board(f"View {number}", view, WALL, HIDDEN) for number, view in enumerate(maze.views)]
-    return [Board("The maze and the agreed route", maze.grid, WALL, HIDDEN, route[: steps + 1], fault), *views]
+    return [
+        Board("The maze and the agreed route", maze.grid, WALL, HIDDEN, route[: steps + 1], fault),
+        *views,
+    ]
 
 
 def run_panels(_: Sequence[Result]) -> list[Panel]:

@@ -13,7 +13,8 @@ _MARKDOWN = re.compile(r"[*_`#>~]")
 _ALONE = re.compile(r"^[^\w\n]*FINISHED[^\w\n?]*$", re.MULTILINE)
 _AT_THE_END = re.compile(r"\bFINISHED[^\w?]*\Z")
 _A_MENTION = re.compile(
-    r"(?:\bnot|n['\u2019]t|\bnever|\bword|(?:['\u2019]ll|\b(?:will|to|should|then|can|must|not)) (?:say|write|type|send))"
+    r"(?:\bnot|n['\u2019]t|\bnever|\bword|"
+    r"(?:['\u2019]ll|\b(?:will|to|should|then|can|must|not)) (?:say|write|type|send))"
     r"(?: yet)?\W*\Z",
     re.IGNORECASE,
 )

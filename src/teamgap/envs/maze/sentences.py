@@ -23,7 +23,19 @@ _CELL = r"\(-?\d{1,3}, -?\d{1,3}\)"
 _BLANKS = {MAP: r"[@*.#?\n]+?", ROUTE: rf"{_CELL}(?:, {_CELL})*"}
 _PATTERNS = {
     sentence: re.compile(re.escape(sentence).replace(r"\{\}", f"({_BLANKS.get(sentence, _CELL)})") + r"\s*")
-    for sentence in (FRAME, MAP, ASK_FOR_MAP, PROPOSE, ACCEPT, REFUSE, CONFIRM, STUCK, ARRIVED, ROUTE, CHECKED)
+    for sentence in (
+        FRAME,
+        MAP,
+        ASK_FOR_MAP,
+        PROPOSE,
+        ACCEPT,
+        REFUSE,
+        CONFIRM,
+        STUCK,
+        ARRIVED,
+        ROUTE,
+        CHECKED,
+    )
 }
 
 

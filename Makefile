@@ -1,0 +1,44 @@
+# Every target sets up what it needs, with the versions in constraints.txt.
+PYTHON ?= $(shell command -v python3.11 || command -v python3)
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+TOOLS := $(CURDIR)/.tools
+
+.PHONY: demo test lint test-real
+
+demo: .venv/.base
+	$(BIN)/teamgap run maze -m ref:secretive -n 40 --out runs/demo
+
+test: .venv/.test
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+lint: .venv/.lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-real: .venv/.real $(TOOLS)/bin/ollama
+	PATH="$$PATH:$(TOOLS)/bin" $(BIN)/pytest -m real --durations 5
+
+.venv/.base: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(INSTALL) pip
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.lint: .venv/.base
+	$(INSTALL) --group lint
+	touch $@
+
+.venv/.test: .venv/.base
+	$(INSTALL) --group test --editable '.[parquet,rl]'
+	touch $@
+
+.venv/.real: .venv/.test
+	$(INSTALL) --group real --editable '.[local,ray]'
+	touch $@
+
+$(TOOLS)/bin/ollama:
+	@command -v micromamba >/dev/null || { echo "make test-real needs micromamba, to install Ollama and llama.cpp"; exit 1; }
+	micromamba create --yes --quiet --prefix $(TOOLS) --channel conda-forge 'ollama=*=cpu*' 'llama.cpp=*=cpu*'

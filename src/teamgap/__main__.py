@@ -1,0 +1,3 @@
+from teamgap.cli import main
+
+main()

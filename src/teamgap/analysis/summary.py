@@ -1,0 +1,81 @@
+"""Puts a run's results into sections of tables and charts, for the terminal and the report alike."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from teamgap.analysis import ladder
+from teamgap.analysis.cells import Cells, by_variant
+from teamgap.analysis.ladder import Shape
+from teamgap.analysis.wording import Names, counted
+from teamgap.core.environment import AnyEnvironment
+from teamgap.core.panels import Chart, Panel, Rows
+from teamgap.core.results import Result
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    panels: Sequence[Panel]
+    about: str = ""
+    headline: Sequence[Rows] = ()
+    """The panels that a terminal shows too."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    results: Sequence[Result]
+    environments: Mapping[str, AnyEnvironment | None]
+    names: Names
+    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def sections(self, full: bool = True) -> list[Section]:
+        """Without `full`, only what a terminal shows is worked out."""
+        return [self._variant(title, results, full) for title, results in by_variant(self.results).items()]
+
+    def _variant(self, title: str, results: Sequence[Result], full: bool) -> Section:
+        env, cells = self.environments[results[0].plan.env], Cells(results)
+        view = (cells, Shape.of(env), self.names)
+        headline = tidy([ladder.scores_table(*view), ladder.losses_table(*view), ladder.fixes_table(*view)])
+        panels: list[Panel] = []
+        if full:
+            panels = [
+                ladder.ladder_chart(*view),
+                *headline,
+                ladder.findings_table(*view),
+                *(env.run_panels(results) if env else ()),
+                ladder.metrics_table(*view),
+            ]
+        tables = [panel for panel in headline if isinstance(panel, Rows)]
+        return Section(title, tidy(panels), env.about if env else "", tables)
+
+    def warnings(self) -> list[str]:
+        """What a reader must know before trusting the numbers."""
+        found = []
+        problems = Counter((r.status, r.problem) for r in self.results if r.status != "scored")
+        by_status = Counter(result.status for result in self.results if result.status != "scored")
+        for status, count in by_status.items():
+            cause = next(problem for (each, problem), _ in problems.most_common() if each == status)
+            found.append(f"{counted(count, 'episode')} {status}, in no mean" + (f": {cause}" if cause else "."))
+        if cut_off := sum(result.play.cut_off for result in self.results):
+            calls = sum(result.play.calls for result in self.results)
+            found.append(f"{cut_off:,} of {calls:,} replies were cut off, by max_tokens or by the limit on size.")
+        if lost := sum(bool(result.play.context_lost) for result in self.results):
+            found.append(
+                f"In {counted(lost, 'episode')} the server's count of prompt tokens stopped growing while the "
+                "history grew. It may be dropping old turns: raise its context size."
+            )
+        return found
+
+
+def tidy(panels: Iterable[Panel]) -> list[Panel]:
+    """Without empty panels, and without columns in which no row has anything."""
+    kept: list[Panel] = []
+    for panel in panels:
+        if isinstance(panel, Rows):
+            used = [index for index in range(len(panel.columns)) if any(row[index] != "" for row in panel.rows)]
+            columns, rows = [panel.columns[i] for i in used], [[row[i] for i in used] for row in panel.rows]
+            kept += [replace(panel, columns=columns, rows=rows)] * bool(rows)
+        elif not isinstance(panel, Chart) or panel.points:
+            kept.append(panel)
+    return kept

@@ -1,0 +1,75 @@
+"""How numbers and teams are written in every table."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+
+from teamgap.analysis.cells import Cell, Contrast, Team
+from teamgap.analysis.statistics import ALPHA, Interval
+
+NONE = "\u2013"
+CONTRAST_COLUMNS = ("difference", "95% interval", "instances", "with missing at worst, at best")
+
+
+def number(value: float | None, signed: bool = False) -> str:
+    return NONE if value is None else f"{round(value, 2) + 0.0:{'+' * signed}.2f}"
+
+
+def span(interval: Interval | None) -> str:
+    return NONE if interval is None else f"{number(interval.low)} to {number(interval.high)}"
+
+
+def with_span(interval: Interval | None) -> str:
+    return NONE if interval is None else f"{number(interval.mean)} ({span(interval)})"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    return "$0" if amount == 0 else f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.{4 if amount >= 1e-3 else 6}f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def statuses(cell: Cell) -> str:
+    counts = cell.statuses()
+    others = [f"{count} {status}" for status, count in sorted(counts.items()) if status != "scored"]
+    return ", ".join([f"{counts['scored']} scored", *others])
+
+
+def contrast_cells(contrast: Contrast, alpha: float = ALPHA) -> list[str]:
+    """The values for CONTRAST_COLUMNS."""
+    interval, extremes = contrast.interval(alpha), contrast.span()
+    missing = f"{number(extremes[0])} to {number(extremes[1])} ({contrast.missing} missing)" if extremes else ""
+    return [
+        number(interval.mean if interval else None, signed=True),
+        span(interval),
+        str(len(contrast.differences)),
+        missing,
+    ]
+
+
+class Names:
+    """Short names for agents. A script is marked as one wherever it is shown."""
+
+    def __init__(self, labels: Iterable[str], aliases: Mapping[str, str] | None = None) -> None:
+        labels = list(dict.fromkeys(labels))
+        heads = Counter(label.partition(",")[0] for label in labels)
+        self.short = {
+            label: (aliases or {}).get(label)
+            or (head if heads[head := label.partition(",")[0]] == 1 and not label.startswith("ref:") else label)
+            for label in labels
+        }
+
+    def __call__(self, team: Team) -> str:
+        runs = [(self.short.get(label, label), len(list(seats))) for label, seats in groupby(team)]
+        name = "+".join(name if count == 1 or len(runs) == 1 else f"{count}*{name}" for name, count in runs)
+        scripts = [label.startswith("ref:") for label in team]
+        return name + (" (scripted)" if all(scripts) else " (partly scripted)" if any(scripts) else "")
+
+    def of(self, cell: Cell) -> str:
+        if cell.before and cell.before != cell.team:
+            return f"{self(cell.before)}, then {self(cell.team)}"
+        return self(cell.team)

@@ -1,0 +1,170 @@
+"""`run`: from an environment or a study file to a stored run."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from teamgap.agents.function import ChatFunction, name_function
+from teamgap.analysis.cells import lineup
+from teamgap.analysis.wording import Names, counted, dollars
+from teamgap.api.runs import PathLike, Run, report
+from teamgap.core.errors import InputError
+from teamgap.core.grades import READER
+from teamgap.core.plan import Plan, fingerprint
+from teamgap.core.schema import validate
+from teamgap.runner.cast import Cast
+from teamgap.runner.estimate import Estimate
+from teamgap.runner.planning import resolve
+from teamgap.runner.scheduler import Job
+from teamgap.runner.session import DEFAULT_CONCURRENCY, Limits, Session, Watcher
+from teamgap.runner.study import Study, load_study
+
+AgentLike = str | ChatFunction
+Agents = AgentLike | Sequence[AgentLike]
+Teams = str | Sequence[Agents]
+_MOST_NAMED = 8
+
+
+def run(
+    what: PathLike | Mapping[str, Any],
+    *,
+    models: Agents = (),
+    teams: Teams = (),
+    conditions: str | Sequence[str] = (),
+    n: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    instances: PathLike | None = None,
+    judge: AgentLike | None = None,
+    seed: int | None = None,
+    out: PathLike | None = None,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    budget: float | None = None,
+    ray: str | None = None,
+) -> Run:
+    """Play an environment, a study file or a study given as a dict, and write its report.
+
+    The same call with the same `out` resumes. It blocks, and works inside a running event loop too.
+    """
+    study = study_from(what, models, teams, conditions, n, settings, instances, judge, seed)
+    return run_study(study, out, Limits(concurrency, budget, ray), Watcher())
+
+
+def agent_names(agents: Agents) -> list[str]:
+    listed = [agents] if isinstance(agents, str) or callable(agents) else agents
+    return [agent if isinstance(agent, str) else name_function(agent) for agent in listed]
+
+
+def study_from(
+    what: PathLike | Mapping[str, Any],
+    models: Agents,
+    teams: Teams,
+    conditions: str | Sequence[str],
+    n: int | None,
+    settings: Mapping[str, Any] | None,
+    instances: PathLike | None,
+    judge: AgentLike | None,
+    seed: int | None,
+) -> Study:
+    """What is given beside a study takes the place of what the study says, in every experiment."""
+    if isinstance(what, Mapping):
+        study = validate(Study, what, "the study")
+    elif Path(what).suffix.lower() in (".yaml", ".yml", ".json"):
+        study = load_study(Path(what))
+    else:
+        study = validate(Study, {"env": str(what)}, "the study")
+    given: dict[str, Any] = {
+        "conditions": conditions or None,
+        "n": n,
+        "instances": instances and str(instances),
+    }
+    if models or teams:
+        listed = [teams] if isinstance(teams, str) else teams
+        given |= {"models": agent_names(models), "teams": [agent_names(team) for team in listed]}
+    if n is not None and n < 1:
+        raise InputError(f"-n must be 1 or more, not {n}")
+    data = study.model_dump()
+    for each in data["experiments"]:
+        each.update({key: value for key, value in given.items() if value is not None})
+        each["settings"].update(settings or {})
+    data["judge"] = agent_names(judge)[0] if judge else study.judge
+    data["seed"] = study.seed if seed is None else seed
+    return validate(Study, data, "the command")
+
+
+def default_folder(study: Study, prefix: str = "") -> Path:
+    """Named after what a folder may not change and who plays first, so that the same command resumes."""
+    cast = Cast(study.agents, study.system_prompts)
+    resolved = resolve(study, cast)
+    fixed = [
+        each.model_dump(include={"env", "settings", "sweep", "instances", "prompts"}) for each in resolved.experiments
+    ]
+    names = {each.env for each in resolved.experiments}
+    digest = fingerprint([fixed, study.seed, study.judge and cast.judge(study.judge), list(cast.specs)[:1]])
+    return Path("runs") / f"{prefix or (names.pop() if len(names) == 1 else 'study')}-{digest[:6]}"
+
+
+def run_study(study: Study, out: PathLike | None, limits: Limits, watcher: Watcher) -> Run:
+    with Session(Path(out) if out else default_folder(study), limits, watcher) as session:
+        batch = session.plan(study)
+        jobs = session.jobs(batch.plans)
+        session.play(batch, jobs, lambda: watcher.planned(describe(session, batch.plans, jobs)))
+        return finish(session, jobs)
+
+
+def finish(session: Session, jobs: Sequence[Job]) -> Run:
+    stops = session.stops + session.unfinished(jobs)
+    report(session.folder)
+    return Run(session.folder, stops)
+
+
+def dry_run(study: Study, out: PathLike | None, limits: Limits) -> list[str]:
+    with Session(Path(out) if out else default_folder(study), limits) as session:
+        batch = session.plan(study)
+        jobs = session.jobs(batch.plans)
+        return describe(session, batch.plans, jobs) + describe_estimate(session.estimate(batch, jobs))
+
+
+def describe(session: Session, plans: Sequence[Plan], jobs: Sequence[Job]) -> list[str]:
+    """The plan, for a person."""
+    names = Names(seat for plan in plans for seat in plan.team)
+    done = f", of which {len(plans) - len(jobs):,} are done" if len(jobs) < len(plans) else ""
+    lines = [f"Plan: {counted(len(plans), 'episode')}{done}, in {session.folder}"]
+    for variant, count in Counter(plan.variant for plan in plans).items():
+        own = [plan for plan in plans if plan.variant == variant]
+        instances = counted(len({plan.instance for plan in own}), "instance")
+        lines.append(f"  {variant}: {counted(count, 'episode')} on {instances}; {_some(plan.label for plan in own)}")
+    teams = {lineup(plan.team): plan.team for plan in plans}.values()
+    lines.append(f"  teams: {_some(map(names, teams))}")
+    return lines + describe_judges(session, {grader for job in jobs for grader, _ in job.gradings})
+
+
+def describe_judges(session: Session, graders: Iterable[str]) -> list[str]:
+    lines = []
+    for grader in sorted(graders):
+        why = " (by rule, no model)" if grader == READER else ""
+        why = " (the first model named; choose another with --judge)" if grader == session.default_judge else why
+        lines.append(f"  judge: {grader}{why}")
+    if session.limits.budget is not None:
+        lines.append(f"  budget: {dollars(session.limits.budget)} for the whole folder")
+    return lines
+
+
+def _some(names: Iterable[str]) -> str:
+    unique = list(dict.fromkeys(names))
+    more = f" and {len(unique) - _MOST_NAMED} more" if len(unique) > _MOST_NAMED else ""
+    return ", ".join(unique[:_MOST_NAMED]) + more
+
+
+def describe_estimate(estimate: Estimate) -> list[str]:
+    low, high = estimate.low, estimate.high
+    cost = f"{dollars(low.dollars)} to {dollars(high.dollars)}"
+    if estimate.unpriced:
+        known = f"; the rest costs {cost}" if high.dollars else ""
+        cost = f"unknown for {', '.join(estimate.unpriced)} (add ,price=INPUT/OUTPUT to give one){known}"
+    return [
+        f"Estimate for {counted(estimate.episodes, 'episode')}, judge included:",
+        f"  model calls: {low.calls:,} to {high.calls:,}",
+        f"  tokens: {low.tokens:,} to {high.tokens:,}",
+        f"  cost: {cost}",
+    ]

@@ -1,0 +1,94 @@
+"""A run folder, as a program sees it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from teamgap.core.errors import StoreError
+from teamgap.core.events import Event, Said
+from teamgap.reporting.document import write_report
+from teamgap.runner.archive import damage, grader_named
+from teamgap.runner.store import Store
+
+PathLike = str | os.PathLike[str]
+REPORT = "report.html"
+
+
+class Run:
+    """Opens a stored run for reading. It may still be going."""
+
+    def __init__(self, folder: PathLike, stops: Sequence[str] = ()) -> None:
+        self.folder = Path(folder)
+        self.stops = list(stops)
+        """Why the call that returned this run left work undone. Make that call again to resume."""
+        Store(self.folder).close()
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r})"
+
+    def episodes(self, *, judge: str | None = None) -> list[dict[str, Any]]:
+        """One export row for each episode, as graded by the run's own judge or by `judge`."""
+        return list(rows(self.folder, judge, with_messages=False))
+
+    def transcripts(self, *, judge: str | None = None) -> Iterator[dict[str, Any]]:
+        """The same rows, each with its `messages`."""
+        return rows(self.folder, judge, with_messages=True)
+
+    def events(self, episode: str) -> list[Event]:
+        """An episode's whole log: all that each seat was shown, and every reply."""
+        with Store(self.folder) as store:
+            return list(store.events(store.full_id(episode)).values())
+
+
+def rows(folder: Path, judge: str | None, with_messages: bool) -> Iterator[dict[str, Any]]:
+    """From a damaged store, every row that can be read comes before the error."""
+    with Store(folder) as store:
+        for result in store.results(grader_named(store, judge)):
+            row = result.row()
+            if with_messages:
+                try:
+                    events = store.events(result.plan.id, prompt_at=-1).values()
+                except StoreError:
+                    store.unreadable.add(result.plan.id)
+                    continue
+                row["messages"] = [
+                    _message(event, len(result.plan.team)) for event in events if isinstance(event, Said)
+                ]
+            yield row
+        if problems := damage(store):
+            raise StoreError(problems[0])
+
+
+def _message(said: Said, seats: int) -> dict[str, Any]:
+    """The keys beyond `seat` and `text` appear only where they say something."""
+    message: dict[str, Any] = {"seat": said.seat, "text": said.text}
+    if len(said.to) < seats - 1:
+        message["to"] = list(said.to)
+    return message | ({"scripted": True} if said.scripted else {})
+
+
+def report(
+    *runs: Run | PathLike,
+    out: PathLike | None = None,
+    judge: str | None = None,
+    charts: PathLike | None = None,
+) -> Path:
+    """Write one HTML report, and with `charts`, every chart as SVG and PDF into that folder."""
+    folders = [folder_of(run) for run in runs]
+    path = Path(out) if out else folders[0] / REPORT if len(folders) == 1 else Path("teamgap-report.html")
+    stores = [Store(folder) for folder in folders]
+    try:
+        write_report(stores, path, judge, Path(charts) if charts else None)
+    except OSError as error:
+        raise StoreError(
+            f"cannot write the report to {path}: {error.strerror}; make room, or choose another place"
+        ) from None
+    finally:
+        for store in stores:
+            store.close()
+    return path
+
+
+def folder_of(run: Run | PathLike) -> Path:
+    return run.folder if isinstance(run, Run) else Path(run)

@@ -1,0 +1,94 @@
+"""Prints results to standard output, and progress to standard error. A model's text stays text."""
+
+import re
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from teamgap.agents.keys import scrub
+from teamgap.analysis import wording
+from teamgap.analysis.summary import Section
+from teamgap.core.panels import Rows, Value
+from teamgap.runner.scheduler import Progress
+from teamgap.runner.session import Watcher
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_SECONDS_BETWEEN_LOG_LINES = 10
+
+
+def harmless(text: str) -> str:
+    """With terminal escapes spelt out."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def say(message: str) -> None:
+    """One line on standard error."""
+    wipe = "\r\x1b[K" if sys.stderr.isatty() else ""
+    print(wipe + harmless(scrub(message).replace("\n", " ")), file=sys.stderr, flush=True)
+
+
+def show(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(harmless(line))
+
+
+def show_sections(sections: Sequence[Section]) -> None:
+    for section in sections:
+        for rows in section.headline:
+            show_table(rows, f"{section.title}: ")
+
+
+def show_table(rows: Rows, prefix: str = "") -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for column in rows.columns:
+        table.add_column(Text(harmless(column)), overflow="fold")
+    for row in rows.rows:
+        table.add_row(*(Text(harmless(_text(value))) for value in row))
+    # In a pipe or a file, one row stays on one line.
+    console = Console(width=None if sys.stdout.isatty() else 1000)
+    with console.capture() as captured:
+        console.print(Text(f"\n{harmless(prefix + rows.title)}", style="bold"), table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def _text(value: Value) -> str:
+    if value is None or isinstance(value, float):
+        return wording.number(value)
+    return str(value) if isinstance(value, str | int) else value.text
+
+
+class LiveProgress(Watcher):
+    """On a terminal, one line that is rewritten. Elsewhere, a line now and then."""
+
+    def __init__(self) -> None:
+        self._started: float | None = None
+        self._logged, self._finished = time.monotonic(), 0
+
+    def planned(self, lines: Sequence[str]) -> None:
+        for line in lines:
+            say(line)
+        self._started = self._started or time.monotonic()
+
+    def progress(self, progress: Progress) -> None:
+        if self._started is None:
+            return
+        now, spend, done = time.monotonic(), progress.spend, progress.finished
+        parts = [f"{done:,}/{progress.total:,} episodes", wording.counted(spend.calls, "call")]
+        parts.append(wording.counted(spend.input_tokens + spend.output_tokens, "token"))
+        parts += [wording.dollars(spend.cost)] * bool(spend.cost)
+        if 0 < done < progress.total:
+            parts.append(
+                f"about {timedelta(seconds=round((now - self._started) / done * (progress.total - done)))} left"
+            )
+        ended = done == progress.total != self._finished
+        if sys.stderr.isatty() and done != progress.total:
+            print(f"\r\x1b[K{', '.join(parts)}", end="", file=sys.stderr, flush=True)
+        elif ended or now - self._logged > _SECONDS_BETWEEN_LOG_LINES:
+            self._logged, self._finished = now, done
+            say(", ".join(parts))

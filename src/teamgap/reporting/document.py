@@ -1,0 +1,137 @@
+"""The report: one offline HTML file."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from teamgap.analysis.cells import Cells, by_variant
+from teamgap.analysis.summary import Section, Summary, tidy
+from teamgap.analysis.verdict import Verdict, plain_verdicts
+from teamgap.core.errors import StoreError
+from teamgap.core.panels import Chart, Cite, Panel, Rows
+from teamgap.core.results import Result, Spend
+from teamgap.reporting import charts
+from teamgap.reporting.pages import render
+from teamgap.reporting.transcript import Entry, entries
+from teamgap.runner.archive import damage, stored_game, summarise
+from teamgap.runner.store import Store
+from teamgap.runner.writer import write_atomically
+
+MOST_EPISODES = 36
+_MOST_ENTRIES, _MOST_CHARACTERS_AN_ENTRY, _MOST_CHARACTERS_AN_EPISODE = 80, 4000, 30_000
+
+
+@dataclass(frozen=True)
+class Shown:
+    """An episode as the report shows it."""
+
+    result: Result
+    team: str
+    panels: Sequence[Panel]
+    entries: Sequence[Entry]
+    left_out: int
+
+
+@dataclass(frozen=True)
+class Part:
+    """One run's share of a page."""
+
+    name: str
+    summary: Summary
+    verdicts: Sequence[Verdict]
+    warnings: Sequence[str]
+    sections: Sequence[Section]
+
+    @property
+    def spend(self) -> Spend:
+        return sum((result.play + result.judging for result in self.summary.results), Spend())
+
+    @property
+    def judges(self) -> list[str]:
+        return list(dict.fromkeys(result.grader for result in self.summary.results))
+
+
+def part(store: Store, judge: str | None = None) -> Part:
+    summary = summarise(store, judge)
+    warnings = damage(store) + summary.warnings()
+    return Part(store.folder.resolve().name, summary, plain_verdicts(summary), warnings, summary.sections())
+
+
+def write_report(
+    stores: Sequence[Store], path: Path, judge: str | None = None, chart_folder: Path | None = None
+) -> None:
+    parts = [part(store, judge) for store in stores]
+    room = max(1, MOST_EPISODES // len(parts))
+    episodes = [list(_shown(store, each, room)) for store, each in zip(stores, parts, strict=True)]
+    shown = {episode.result.plan.id for each in episodes for episode in each}
+
+    def link(episode: str, event: int) -> str | None:
+        return f"#e{episode}-{event}" if episode in shown else None
+
+    page = render("report.html", parts=list(zip(parts, episodes, strict=True)), overview=[], link=link)
+    write_atomically(path, page)
+    if chart_folder:
+        _save_charts([section for each in parts for section in each.sections], chart_folder)
+
+
+def _save_charts(sections: Sequence[Section], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    found = [(section, panel) for section in sections for panel in section.panels if isinstance(panel, Chart)]
+    for number, (section, chart) in enumerate(found, 1):
+        name = f"{number:02}-" + re.sub(r"[^a-z0-9]+", "-", f"{section.title} {chart.title}".lower()).strip("-")[:80]
+        write_atomically(folder / f"{name}.svg", charts.svg(chart))
+        (folder / f"{name}.pdf").write_bytes(charts.pdf(chart))
+
+
+def _telling(each: Part) -> Iterator[Result]:
+    """The episodes that a table cites and each cell's worst, lowest cells first, taking turns among variants."""
+    cited = {
+        value.episode
+        for section in each.sections
+        for panel in section.panels
+        if isinstance(panel, Rows) and not panel.folded
+        for row in panel.rows
+        for value in row
+        if isinstance(value, Cite)
+    }
+    ranked: list[tuple[int, Result]] = []
+    for results in by_variant(each.summary.results).values():
+        picks = {result.plan.id: result for result in results if result.plan.id in cited}
+        for cell in Cells(results).all:
+            if played := [result for result in cell.results if result.play.calls]:
+                worst = min(played, key=lambda result: 2 if result.score is None else result.score)
+                picks[worst.plan.id] = worst
+        ranked += enumerate(sorted(picks.values(), key=lambda result: (result.plan.id not in cited, result.score or 0)))
+    return (result for _, result in sorted(ranked, key=lambda pair: pair[0]))
+
+
+def _shown(store: Store, each: Part, room: int) -> Iterator[Shown]:
+    for _, result in zip(range(room), _telling(each), strict=False):
+        try:
+            events = store.events(result.plan.id, prompt_at=-1)
+        except StoreError:
+            continue
+        env, game = (
+            each.summary.environments[result.plan.env],
+            stored_game(store, result.plan, list(events.values())),
+        )
+        panels = tidy(env.episode_panels(game, result.grade)) if env and game else []
+        everything = [entry for entry in entries(events, len(result.plan.team)) if entry.kind != "prompt"]
+        cited = {index for finding in result.grade.findings[:10] for index in finding.events[:3]}
+        kept = list(_fitted(everything, cited))
+        yield Shown(result, each.summary.names(result.plan.team), panels, kept, len(everything) - len(kept))
+
+
+def _fitted(everything: Sequence[Entry], cited: set[int]) -> Iterator[Entry]:
+    """The start of a long episode, and what its findings cite. The viewer has the rest."""
+
+    def shortened(text: str) -> str:
+        return text if len(text) <= _MOST_CHARACTERS_AN_ENTRY else f"{text[:_MOST_CHARACTERS_AN_ENTRY]} [\u2026]"
+
+    size = 0
+    for position, entry in enumerate(everything):
+        if (position < _MOST_ENTRIES and size < _MOST_CHARACTERS_AN_EPISODE) or entry.index in cited:
+            short = replace(entry, text=shortened(entry.text), reasoning=shortened(entry.reasoning))
+            size += len(short.text) + len(short.reasoning)
+            yield short

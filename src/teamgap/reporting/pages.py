@@ -1,0 +1,46 @@
+"""The templates that the report and the viewer share. All text is escaped."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from teamgap.analysis import wording
+from teamgap.core.panels import Chart, Rows
+from teamgap.core.plan import fingerprint
+from teamgap.reporting import charts
+
+
+def _shade(panel: Rows) -> float:
+    """The number that gets the darkest cell."""
+    numbers = [abs(value) for row in panel.rows for value in row if isinstance(value, int | float)]
+    return max(numbers, default=0) or 1
+
+
+def _drawn(chart: Chart) -> Markup:
+    return Markup(charts.svg(chart, themed=True))
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("teamgap.reporting"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(
+        kind=lambda value: type(value).__name__,
+        figure=lambda value: f"{value:,}" if isinstance(value, int) else wording.number(value),
+        dollars=wording.dollars,
+        anchor=lambda *parts: f"p{fingerprint(parts)}",
+        drawn=_drawn,
+        darkest=_shade,
+    )
+    return templates
+
+
+def render(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(values)

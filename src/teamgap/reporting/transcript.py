@@ -1,0 +1,60 @@
+"""An episode's log as entries for a reader."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from teamgap.core.events import Asked, Event, Noted, Reply, Said, Told, seen_by
+
+
+@dataclass(frozen=True)
+class Entry:
+    index: int
+    kind: Literal["said", "told", "prompt", "reply"]
+    heading: str
+    text: str
+    seat: int | None = None
+    reasoning: str = ""
+
+
+def entries(events: Mapping[int, Event], seats: int, seat: int | None = None) -> list[Entry]:
+    """With `seat`, only what that seat wrote or was sent. A reply that was passed on whole shows once."""
+    found, spoken = [], 0
+    for index, event in events.items():
+        spoken += isinstance(event, Said)
+        if isinstance(event, Noted) or (seat is not None and not seen_by(event, seat)):
+            continue
+        if isinstance(event, Told):
+            what = "Briefing for" if event.system else "The rules to"
+            found.append(Entry(index, "told", f"{what} {_audience(event.to, seats)}", event.text))
+        elif isinstance(event, Asked):
+            if event.text is not None:
+                heading = f"Prompt for seat {event.seat}: {event.step}, turn {event.turn + 1}"
+                found.append(Entry(index, "prompt", heading, event.text, event.seat))
+        elif isinstance(event, Reply):
+            if not _passed_on(event, events.get(index + 1)):
+                heading = f"Reply of seat {event.seat}{_ending(event)}"
+                found.append(Entry(index, "reply", heading, event.text, event.seat, event.reasoning))
+        else:
+            reply = events.get(index - 1)
+            own = reply if isinstance(reply, Reply) and _passed_on(reply, event) else None
+            heading = f"{spoken}. Seat {event.seat}"
+            heading += f" to {_audience(event.to, seats)}" if seats > 2 else ""
+            heading += " (written by the rules)" if event.scripted else _ending(own) if own else ""
+            reasoning = own.reasoning if own and seat in (None, event.seat) else ""
+            found.append(Entry(index, "said", heading, event.text, event.seat, reasoning))
+    return found
+
+
+def _passed_on(reply: Reply, following: Event | None) -> bool:
+    return isinstance(following, Said) and (following.seat, following.text) == (reply.seat, reply.text)
+
+
+def _ending(reply: Reply) -> str:
+    return "" if reply.finish == "stop" else " (cut off)"
+
+
+def _audience(to: tuple[int, ...], seats: int) -> str:
+    if len(to) >= max(2, seats - 1):
+        return "all"
+    return f"seat{'s' * (len(to) > 1)} {', '.join(map(str, to))}" if to else "nobody"

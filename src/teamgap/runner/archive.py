@@ -1,0 +1,55 @@
+"""A stored run, read whole."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from teamgap.analysis.summary import Summary
+from teamgap.analysis.wording import Names, counted
+from teamgap.core.errors import InputError, unknown
+from teamgap.core.events import Event
+from teamgap.core.grades import Game
+from teamgap.core.plan import Plan
+from teamgap.core.results import Result
+from teamgap.registry import installed
+from teamgap.runner.store import FILE, Store, instance_key_of
+
+
+def names_in(store: Store, results: Iterable[Result]) -> Names:
+    labels = {stored: label for label, stored in store.meta("agents", {}).items()}
+    aliases = {labels.get(stored, stored): alias for alias, stored in store.meta("study", {}).get("agents", {}).items()}
+    return Names((seat for result in results for seat in result.plan.team), aliases)
+
+
+def summarise(store: Store, judge: str | None = None, detail: bool = True) -> Summary:
+    results = list(store.results(grader_named(store, judge), detail=detail))
+    environments = {name: installed(name) for name in {result.plan.env for result in results}}
+    return Summary(results, environments, names_in(store, results), store.meta("study", {}).get("groups", {}))
+
+
+def grader_named(store: Store, judge: str | None) -> str | None:
+    """The stored grader that a user means. Its options may be left out where that is clear."""
+    if judge is None:
+        return None
+    graders = list(dict.fromkeys(grader for grader, _ in store.gradings()))
+    near = [grader for grader in graders if grader.partition(",")[0] == judge.partition(",")[0]]
+    if judge in graders or len(near) == 1:
+        return judge if judge in graders else near[0]
+    raise InputError(f"{store.folder}: {unknown('judge', judge.partition(',')[0], graders)}")
+
+
+def stored_game(store: Store, plan: Plan, events: Sequence[Event]) -> Game[Any, Any] | None:
+    """None where the environment is not installed, or no longer reads this instance."""
+    if (env := installed(plan.env)) is None:
+        return None
+    try:
+        return env.game(plan, env.instance.model_validate_json(store.instance(instance_key_of(plan)) or ""), events)
+    except ValidationError:
+        return None
+
+
+def damage(store: Store) -> list[str]:
+    if not store.unreadable:
+        return []
+    return [f"{store.folder / FILE} is damaged: {counted(len(store.unreadable), 'episode')} could not be read."]

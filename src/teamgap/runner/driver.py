@@ -1,0 +1,77 @@
+"""Drives one log, of play or of judging, to its end, storing each reply as it arrives."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from teamgap.agents.threads import in_thread
+from teamgap.core.episode import Episode
+from teamgap.core.events import Event, Reply
+from teamgap.core.results import Spend
+from teamgap.core.table import Question
+from teamgap.runner.calls import Caller
+from teamgap.runner.writer import Writer
+
+
+class Driver:
+    def __init__(
+        self,
+        store: Writer,
+        log: int,
+        episode: Episode[Any],
+        seats: Sequence[Caller],
+        rank: int,
+        blocking: bool,
+        on_reply: Callable[[Caller, Spend], None],
+    ) -> None:
+        self._store, self._log, self._episode, self._seats = store, log, episode, seats
+        self._rank, self._blocking, self._on_reply = rank, blocking, on_reply
+        self._saved = 0
+        self._own: set[int] = set()
+        self._last_prompt: dict[int, tuple[int, int]] = {}
+
+    async def restore(self, log: Mapping[int, Event], turns: int | None = None) -> None:
+        if log:
+            await self._compute(lambda: self._episode.restore(log, turns))
+
+    async def finish(self) -> None:
+        episode = self._episode
+        while not episode.done:
+            if len(pending := episode.pending) == 1:
+                await self._answer(pending[0])
+            else:
+                # One seat's fault must not throw away the replies that the others were paid for.
+                for outcome in await asyncio.gather(*map(self._answer, pending), return_exceptions=True):
+                    if isinstance(outcome, BaseException):
+                        raise outcome
+            await self._compute(episode.advance)
+
+    def save(self) -> None:
+        self._store.append(self._log, self._unsaved())
+
+    async def _compute(self, work: Callable[[], None]) -> None:
+        await in_thread(work) if self._blocking else work()
+
+    async def _answer(self, question: Question) -> None:
+        caller = self._seats[question.seat]
+        reply, hold = await caller(question, self._rank)
+        if self._lost_context(question, reply):
+            reply = replace(reply, context_lost=True)
+        spend = Spend.of(reply)
+        self._store.append(self._log, [*self._unsaved(), (question.slot, reply)], spend, hold)
+        self._own.add(question.slot)
+        self._episode.submit(question, reply)
+        self._on_reply(caller, spend)
+
+    def _unsaved(self) -> list[tuple[int, Event]]:
+        events, first = self._episode.events, self._saved
+        self._saved = len(events)
+        return [(seq, events[seq]) for seq in range(first, len(events)) if seq not in self._own]
+
+    def _lost_context(self, question: Question, reply: Reply) -> bool:
+        """Some servers drop old turns silently. It shows as a prompt count that stops growing."""
+        length, tokens = len(question.messages), reply.usage.get("input", 0)
+        length_before, tokens_before = self._last_prompt.get(question.seat, (length, 0))
+        self._last_prompt[question.seat] = (length, tokens)
+        return length > length_before and 0 < tokens <= tokens_before

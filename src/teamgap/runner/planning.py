@@ -1,0 +1,287 @@
+"""Turns a study into plans and the instances that they need. Nothing is written or spent."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import cycle, groupby, islice, permutations, product
+from pathlib import Path
+from typing import Any
+
+from jinja2 import TemplateSyntaxError
+
+from teamgap.agents.naming import is_scripted
+from teamgap.agents.scripted import script
+from teamgap.core.environment import AnyEnvironment, Condition, Instance
+from teamgap.core.errors import InputError
+from teamgap.core.plan import Plan
+from teamgap.core.prompts import template
+from teamgap.core.schema import choose, fold, validate
+from teamgap.core.streams import stream
+from teamgap.core.table import OWN_SYSTEM
+from teamgap.registry import environment
+from teamgap.runner import codec
+from teamgap.runner.cast import Cast
+from teamgap.runner.store import Store, instance_key
+from teamgap.runner.study import Experiment, Relay, Study
+
+DEFAULT_INSTANCES = 20
+MOST_EPISODES = 1_000_000
+IDEAL = "ref:ideal"
+
+Team = tuple[str, ...]
+
+
+@dataclass
+class Batch:
+    """Episodes to play, instance by instance, with the instances that the store does not hold yet."""
+
+    plans: list[Plan] = field(default_factory=list)
+    instances: dict[str, tuple[str, str]] = field(default_factory=dict)
+
+
+def resolve(study: Study, cast: Cast) -> Study:
+    """The study with every name checked and in its one spelling, and with no secret in it."""
+    agents = {alias: cast.agent(alias) for alias in study.agents}
+    groups = {name: [cast.agent(member) for member in members] for name, members in study.groups.items()}
+    judge = study.judge and cast.judge(study.judge)
+    for each in study.experiments:
+        # All spellings are seen before one is stored.
+        for name in (*each.models, *([each.relay.strong, each.relay.weak] if each.relay else ())):
+            cast.agent(name)
+    experiments = [_resolve_experiment(each, study, cast) for each in study.experiments]
+    return study.model_copy(
+        update={
+            "agents": {alias: cast.stored(label) for alias, label in agents.items()},
+            "groups": groups,
+            "judge": judge and cast.stored(judge),
+            "experiments": experiments,
+            "system_prompts": cast.system_prompts,
+        }
+    )
+
+
+def _resolve_experiment(experiment: Experiment, study: Study, cast: Cast) -> Experiment:
+    env = environment(experiment.env)
+    teams = [cast.team(team) for team in experiment.teams]
+    models = list(dict.fromkeys(cast.agent(model) for model in experiment.models))
+    relay = experiment.relay
+    if relay:
+        strong, weak = (cast.stored(cast.agent(name)) for name in (relay.strong, relay.weak))
+        if strong == weak:
+            raise InputError(f"a relay needs two different agents, and both are {strong}")
+        relay = relay.model_copy(update={"strong": strong, "weak": weak})
+    elif not models and not teams:
+        models = [cast.agent(IDEAL)]
+    own = own_conditions(study, env, experiment)
+    conditions = [env.condition(name, own)[0] for name in experiment.conditions]
+    if experiment.instances and env.load is None:
+        raise InputError(f"{env.name} makes its own instances and reads none from a file; leave out --instances")
+    return experiment.model_copy(
+        update={
+            "env": env.name,
+            "models": [cast.stored(model) for model in models],
+            "teams": [[_counted(cast.stored(seat), len(list(run))) for seat, run in groupby(team)] for team in teams],
+            "conditions": list(dict.fromkeys(conditions)) or (["team"] if relay else env.ladder),
+            "instances": experiment.instances and str(Path(experiment.instances).resolve()),
+            "settings": env.checked_settings(experiment.settings),
+            "relay": relay,
+            "prompts": _checked_prompts(env, experiment.prompts),
+        }
+    )
+
+
+def _counted(agent: str, count: int) -> str:
+    return agent if count == 1 else f"{count}*{agent}"
+
+
+def _checked_prompts(env: AnyEnvironment, prompts: Mapping[str, str]) -> dict[str, str]:
+    checked = {choose(f"{env.name} prompt", name, sorted(env.prompts)): text for name, text in prompts.items()}
+    for name, text in checked.items():
+        try:
+            template(text)
+        except TemplateSyntaxError as error:
+            raise InputError(f"the prompt {name}, line {error.lineno}: {error.message}") from None
+    return checked
+
+
+def own_conditions(study: Study, env: AnyEnvironment, experiment: Experiment) -> dict[str, Condition]:
+    """The study's own fixes that this experiment names."""
+    named = {fold(part) for condition in experiment.conditions for part in condition.split("+")}
+    own = {}
+    for name, fix in study.fixes.items():
+        if fold(name) in map(fold, env.conditions) or "+" in name:
+            raise InputError(f"the fix {name!r} needs a name of its own, with no +")
+        if fold(name) not in named:
+            own[name] = Condition(fix.about)
+            continue
+        settings = {choose(f"{env.name} setting", k, env.settings.model_fields): v for k, v in fix.settings.items()}
+        prompts = _checked_prompts(env, fix.prompts) | ({OWN_SYSTEM: fix.system} if fix.system else {})
+        own[name] = Condition(fix.about, settings=settings, prompts=prompts)
+    return own
+
+
+def variants(experiment: Experiment) -> list[dict[str, Any]]:
+    """The settings at each point of the sweep."""
+    env, sweep = environment(experiment.env), experiment.sweep
+    size = 1
+    for values in sweep.values():
+        size *= len(values)
+        _check_size(size)
+    points = (dict(zip(sweep, values, strict=True)) for values in product(*sweep.values()))
+    return [env.checked_settings(experiment.settings | point) for point in points]
+
+
+def source_of(experiment: Experiment) -> str:
+    return Path(experiment.instances).stem if experiment.instances else ""
+
+
+def _check_size(episodes: int) -> None:
+    if episodes > MOST_EPISODES:
+        raise InputError(f"this is more than the limit of {MOST_EPISODES:,} episodes in one command; lower -n")
+
+
+def plan_study(study: Study, cast: Cast, store: Store | None) -> Batch:
+    """`study` is resolved."""
+    batch, ranked = Batch(), dict[str, tuple[int, Plan]]()
+    for experiment in study.experiments:
+        env = environment(experiment.env)
+        own = own_conditions(study, env, experiment)
+        conditions = dict(env.condition(name, own) for name in experiment.conditions)
+        for settings in variants(experiment):
+            planner = _Planner(env, experiment, conditions, cast, settings, study.seed)
+            for rank, (name, instance) in enumerate(planner.instances(store, batch)):
+                before = len(ranked)
+                for plan in planner.plans(name, instance):
+                    ranked.setdefault(plan.id, (rank, plan))
+                _check_size(max(len(ranked), (len(ranked) - before) * planner.count))
+    # Instance by instance, so that a run that stops early still has comparable cells.
+    batch.plans = [plan for _, plan in sorted(ranked.values(), key=lambda pair: pair[0])]
+    return batch
+
+
+class _Planner:
+    """Plans one experiment at one point of its sweep."""
+
+    def __init__(
+        self,
+        env: AnyEnvironment,
+        experiment: Experiment,
+        conditions: Mapping[str, Condition],
+        cast: Cast,
+        settings: dict[str, Any],
+        seed: int,
+    ) -> None:
+        self.env, self.experiment, self.conditions, self.settings, self.seed = (
+            env,
+            experiment,
+            conditions,
+            settings,
+            seed,
+        )
+        self.source = source_of(experiment)
+        self.models = [cast.agent(model) for model in experiment.models]
+        self.teams = [cast.team(team) for team in experiment.teams]
+        relay = experiment.relay
+        self.relay = relay and relay.model_copy(
+            update={"strong": cast.agent(relay.strong), "weak": cast.agent(relay.weak)}
+        )
+        self.members = list(dict.fromkeys([*self.models, *(seat for team in self.teams for seat in team)]))
+        for name, condition in conditions.items():
+            validate(env.settings, {**settings, **condition.settings}, f"{env.name} settings under {name}")
+        fixed = [cast.agent(condition.agent) for condition in conditions.values() if condition.agent]
+        for label in (*self.members, *fixed, *([self.relay.strong, self.relay.weak] if self.relay else ())):
+            if is_scripted(label):
+                script(cast.specs[label], env)
+
+        self.loaded = env.load(Path(experiment.instances)) if experiment.instances and env.load else None
+        self.count = experiment.n or (DEFAULT_INSTANCES if self.loaded is None else len(self.loaded) - experiment.skip)
+        self.fill = experiment.fill
+        self.seats_vary = self.loaded is not None and len({env.seats(each) for each in self.loaded.values()}) > 1
+        _check_size(self.count * experiment.repeats)
+        if self.loaded is not None and not 0 < self.count <= len(self.loaded) - experiment.skip:
+            raise InputError(f"{experiment.instances} holds {len(self.loaded)} instances; ask for no more than that")
+
+    def instances(self, store: Store | None, batch: Batch) -> Iterator[tuple[str, Instance]]:
+        env, first = self.env, self.experiment.skip
+        numbers = range(first, first + self.count)
+        for name in map(str, numbers) if self.loaded is None else islice(self.loaded, first, numbers.stop):
+            key = instance_key(env.name, self.seed, self.settings, self.source, name)
+            stored = batch.instances[key][0] if key in batch.instances else store and store.instance(key)
+            if stored and self.loaded is None:
+                yield name, env.instance.model_validate_json(stored)
+                continue
+            instance = env.make_instance(self.seed, name, self.settings) if self.loaded is None else self.loaded[name]
+            if stored and env.instance.model_validate_json(stored) != instance:
+                raise InputError(
+                    f"{self.experiment.instances}: instance {name} differs from the one that this run began with; "
+                    "restore it, or use a new --out"
+                )
+            if not stored:
+                baselines = env.baselines(instance, stream(self.seed, "baselines", name))
+                batch.instances[key] = (instance.model_dump_json(), codec.dumps(baselines))
+            yield name, instance
+
+    def plans(self, name: str, instance: Instance) -> Iterator[Plan]:
+        seats = self.env.seats(instance)
+        for (label, condition), repeat in product(self.conditions.items(), range(self.experiment.repeats)):
+            blank = Plan(
+                env=self.env.name,
+                instance=name,
+                condition=label,
+                team=(),
+                seed=self.seed,
+                settings=self.settings,
+                source=self.source,
+                changes=dict(condition.settings),
+                prompts={**self.experiment.prompts, **condition.prompts},
+                sight=condition.sight or "own",
+                repeat=repeat,
+            )
+            plans = [replace(blank, team=team, swapped=swapped) for team, swapped in self._seatings(condition, seats)]
+            if self.relay and not condition.solo and not condition.agent:
+                plans += _relay_plans(blank, self.relay, seats)
+            if not instance.scriptable and any(is_scripted(seat) for plan in plans for seat in plan.team):
+                raise InputError(
+                    f"the reference agents cannot play {self.env.name} on {self.source}; "
+                    "name a model with -m, or leave out --instances"
+                )
+            yield from plans
+
+    def _seatings(self, condition: Condition, seats: int) -> Iterator[tuple[Team, bool]]:
+        if condition.solo:
+            yield from (((member,), False) for member in self.members)
+        elif condition.agent:
+            yield (condition.agent,) * seats, False
+        else:
+            yield from (((model,) * seats, False) for model in self.models)
+            yield from ((self._seated(team, seats), False) for team in self.teams)
+            if seats == 2 and self.experiment.pairs:
+                # Who speaks first is crossed with which view is held, wherever the views differ.
+                swaps = (False, True) if condition.sight == "own" else (False,)
+                yield from product(permutations(self.models, 2), swaps)
+
+    def _seated(self, team: Team, seats: int) -> Team:
+        if len(team) in (1, seats) or self.seats_vary or (self.fill and len(team) < seats):
+            return tuple(islice(cycle(team), seats))
+        raise InputError(f"{self.env.name} has {seats} seats here, and the team names {len(team)}; name one for each")
+
+
+def _relay_plans(blank: Plan, relay: Relay, seats: int) -> Iterator[Plan]:
+    if relay.seat >= seats:
+        raise InputError(f"the relay's seat is {relay.seat}, and {blank.env} has seats 0 to {seats - 1}")
+    weak = (relay.weak,) * seats
+    led = (*weak[: relay.seat], relay.strong, *weak[relay.seat + 1 :])
+    # The two pure teams are the ends of the gap that a relay closes.
+    yield from (replace(blank, team=team) for team in (weak, (relay.strong,) * seats))
+    for kind in relay.kinds:
+        before, after = (led, weak) if kind == "priming" else (weak, led)
+        yield (parent := replace(blank, team=before))
+        for cut in relay.at:
+            yield from forks(parent, cut, after)
+
+
+def forks(parent: Plan, cut: int, team: Sequence[str]) -> list[Plan]:
+    """A relay and its control, in which the same players go on from the same prefix."""
+    return [
+        replace(parent, team=tuple(seats), parent=parent.id, cut=cut, before=parent.team)
+        for seats in dict.fromkeys((tuple(team), parent.team))
+    ]

@@ -1,0 +1,310 @@
+"""One command's hold on a run folder: plan, check, then play."""
+
+import asyncio
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Coroutine, Iterable, Sequence
+from concurrent.futures import wait
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from teamgap.agents.base import Agent
+from teamgap.agents.build import build_agent
+from teamgap.agents.keys import load_keys
+from teamgap.agents.naming import AgentSpec, is_scripted
+from teamgap.agents.prices import Price
+from teamgap.agents.threads import start_thread
+from teamgap.analysis.wording import counted
+from teamgap.core.environment import Instance
+from teamgap.core.errors import InputError
+from teamgap.core.grades import READER
+from teamgap.core.plan import Plan
+from teamgap.registry import environment
+from teamgap.runner import continuity
+from teamgap.runner.budget import DEFAULT_MAX_TOKENS, Budget
+from teamgap.runner.calls import Caller, Endpoint
+from teamgap.runner.cast import Cast
+from teamgap.runner.estimate import Estimate, agents_of, estimate
+from teamgap.runner.planning import Batch, plan_study, resolve
+from teamgap.runner.scheduler import Job, Progress, Scheduler
+from teamgap.runner.store import FILE, PLAY, instance_key_of
+from teamgap.runner.study import Study
+from teamgap.runner.writer import Writer, check_folder, write_atomically
+
+DEFAULT_CONCURRENCY = 16
+_SECONDS_TO_STOP = 1.0
+
+
+class Watcher:
+    """Hears how a command is getting on. This one stays silent."""
+
+    def planned(self, lines: Sequence[str]) -> None: ...
+
+    def progress(self, progress: Progress) -> None: ...
+
+
+@dataclass(frozen=True)
+class Limits:
+    concurrency: int = DEFAULT_CONCURRENCY
+    budget: float | None = None
+    ray: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.concurrency < 1:
+            raise InputError(f"--concurrency must be 1 or more, not {self.concurrency}")
+        if self.budget is not None and not 0 <= self.budget < math.inf:
+            raise InputError(f"--budget must be a number of dollars, 0 or more, not {self.budget}")
+
+
+@dataclass
+class Session:
+    """A new folder is made only once everything has been checked."""
+
+    folder: Path
+    limits: Limits = field(default_factory=Limits)
+    watcher: Watcher = field(default_factory=Watcher)
+    store: Writer | None = None
+    study: Study | None = None
+    judge: str | None = None
+    default_judge: str | None = None
+    stops: list[str] = field(default_factory=list)
+    """Why play ended early, if it did."""
+    progress: Progress = field(default_factory=Progress)
+    cast: Cast = field(default_factory=lambda: Cast({}, {}))
+    _recalled: set[str] = field(default_factory=set)
+
+    def __enter__(self) -> Self:
+        load_keys()
+        check_folder(self.folder)
+        if (self.folder / FILE).exists():
+            self.store = Writer(self.folder)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.store:
+            self.store.close()
+
+    def adopt(self, study: Study) -> Study:
+        """Check a study against the folder, and settle its judge. Returns it resolved."""
+        known = self.cast.specs
+        self.cast = Cast(study.agents, self.cast.system_prompts | study.system_prompts)
+        self.cast.specs = known
+        resolved = resolve(study, self.cast)
+        self.study = continuity.merged(self.store, resolved) if self.store else resolved
+        if self.store:
+            continuity.check_versions(self.store, (each.env for each in resolved.experiments))
+        self.settle_judge(named=resolved.judge is not None, players=_players(resolved, self.cast))
+        return resolved
+
+    def settle_judge(self, named: bool, players: Iterable[str]) -> None:
+        """With no judge named, the first model that the folder ever saw judges all that models play."""
+        if self.study and self.study.judge:
+            self.judge = self.study.judge if self.study.judge == READER else self.recall(self.study.judge)
+            return
+        stored = self.store and self.store.meta("default_judge")
+        self.default_judge = self.default_judge or (stored and self.recall(stored)) or continuity.first_model(players)
+
+    def recall(self, agent: str) -> str:
+        """An agent that the folder names. What this command says about it comes first."""
+        if self.store:
+            agent = self.store.meta("agents", {}).get(agent, agent)
+        stored = continuity.stored_study(self.store) if self.store else None
+        cast = Cast({}, self.cast.system_prompts | (stored.system_prompts if stored else {}))
+        label = cast.agent(agent)
+        if label not in self.cast.specs:
+            self.cast.specs[label] = cast.specs[label]
+            self._recalled.add(label)
+        return label
+
+    def plan(self, study: Study) -> Batch:
+        return plan_study(self.adopt(study), self.cast, self.store)
+
+    def grader(self, plan: Plan) -> str:
+        env = environment(plan.env)
+        judging = env.judging(env.settings_of(plan))
+        if judging != "none" and self.judge:
+            return self.judge
+        scripts_only = all(map(is_scripted, plan.team + plan.before))
+        return self.default_judge if judging == "needed" and self.default_judge and not scripts_only else READER
+
+    def jobs(self, plans: Iterable[Plan]) -> list[Job]:
+        """What is left to do. A refusal is final; an overflow or an error is tried again."""
+        jobs, store = [], self.store
+        for plan in plans:
+            if store is None or store.number(plan.id) is None:
+                jobs.append(Job(plan, True, ((self.grader(plan), 0),)))
+                continue
+            played, grader = store.state(plan.id, PLAY), store.own_grader(plan.id)
+            if played != "refused" and store.state(plan.id, grader) != "done":
+                jobs.append(Job(plan, played != "done", ((grader, 0),)))
+                if grader != READER and grader not in self.cast.specs:
+                    self.recall(grader)
+        return jobs
+
+    def unfinished(self, jobs: Iterable[Job]) -> list[str]:
+        """Why jobs that were tried are still to do, beyond the stops that are known already."""
+        problems = Counter[str]()
+        for job in jobs:
+            results = (self.writer.result(job.plan.id, *grading, detail=False) for grading in job.gradings)
+            for result in results:
+                if result.status == "error" or (result.status == "pending" and not self.stops):
+                    problems[result.problem or "not played yet"] += 1
+        return [f"{counted(count, 'episode')}: {problem}" for problem, count in problems.most_common(3)]
+
+    @property
+    def writer(self) -> Writer:
+        if self.store is None:
+            raise InputError(f"{self.folder} holds no teamgap run; give the folder that `teamgap run` printed")
+        return self.store
+
+    def estimate(self, batch: Batch, jobs: Sequence[Job]) -> Estimate:
+        return estimate(jobs, self.cast.specs, partial(self._instance, batch))
+
+    def _instance(self, batch: Batch, plan: Plan) -> Instance:
+        key = instance_key_of(plan)
+        data = batch.instances[key][0] if key in batch.instances else self.store and self.store.instance(key)
+        instance: Instance = environment(plan.env).instance.model_validate_json(data or "")
+        return instance
+
+    def play(self, batch: Batch, jobs: Sequence[Job], announce: Callable[[], None] = lambda: None) -> None:
+        """Check the agents, store the plans, and do the jobs."""
+        needed = sorted({(job.plan.env, label) for job in jobs for label in agents_of(job)})
+        self._check_trust(label for _, label in needed)
+        self._check_prompts(batch, jobs)
+        if self.limits.budget is not None:
+            self._check_prices(label for _, label in needed)
+        self.progress.total += len(jobs)
+        _run_interruptibly(self._play(batch, jobs, needed, announce), partial(self.watcher.progress, self.progress))
+
+    def _check_trust(self, labels: Iterable[str]) -> None:
+        """A folder from elsewhere must not choose code to import, or where a key is sent."""
+        for label in labels:
+            spec = self.cast.specs[label]
+            risky = spec.kind in ("py", "hf") or spec.options.key or spec.options.url
+            if risky and label in self._recalled and self.store and not self.store.made_here:
+                raise InputError(
+                    f"{self.folder} was made elsewhere and names the agent {label}; "
+                    "if you trust it, name it yourself with --allow"
+                )
+
+    def _check_prompts(self, batch: Batch, jobs: Sequence[Job]) -> None:
+        """A user's template that cannot be filled in must fail before anything is paid for."""
+        try:
+            self.estimate(batch, [job for job in jobs if job.plan.prompts])
+        except Exception as error:
+            raise InputError(f"a replaced prompt cannot be filled in: {error}; see docs/studies.md") from None
+
+    def _check_prices(self, labels: Iterable[str]) -> None:
+        for label in labels:
+            if not Price(self.cast.specs[label]).known:
+                raise InputError(
+                    f"--budget needs the price of {label}, which is unknown; add ,price=INPUT/OUTPUT to it, "
+                    "in dollars for a million tokens, or ,price=0"
+                )
+
+    async def _play(
+        self, batch: Batch, jobs: Sequence[Job], needed: list[tuple[str, str]], announce: Callable[[], None]
+    ) -> None:
+        async with AsyncExitStack() as stack:
+            build = await self._builder(stack)
+            agents: dict[tuple[str, str], Agent] = {}
+            for env_name, label in needed:
+                key = (env_name if is_scripted(label) else "", label)
+                if key not in agents:
+                    agents[key] = build(self._capped(self.cast.specs[label]), env_name)
+                    stack.push_async_callback(agents[key].close)
+                    await agents[key].prepare()
+            store = self._store_plans(batch, jobs)
+            announce()
+            budget = self._budget(store)
+            endpoints = {agent.spec.endpoint: Endpoint(self.limits.concurrency) for agent in agents.values()}
+            inline = store.meta("inline_reasoners", [])
+            callers = {
+                key: Caller(agent, endpoints[agent.spec.endpoint], budget, key[1] in inline)
+                for key, agent in agents.items()
+            }
+            by_env = {(env, label): callers[env if is_scripted(label) else "", label] for env, label in needed}
+            likely = (
+                {cell: bill.dollars for cell, bill in self.estimate(batch, jobs).high_by_cell.items()} if budget else {}
+            )
+            batch.instances.clear()
+            remote = self.limits.ray is not None
+            await Scheduler(store, by_env, self.limits.concurrency, self.progress, budget, likely, remote).run(jobs)
+            self.stops += [endpoint.stopped for endpoint in endpoints.values() if endpoint.stopped]
+            if budget and budget.reached:
+                spent = budget.limit - budget.left
+                self.stops.append(
+                    f"the next call could pass the budget of ${budget.limit:g} (${spent:.4f} is spent); "
+                    "raise --budget, or lower max_tokens="
+                )
+
+    async def _builder(self, stack: AsyncExitStack) -> Callable[[AgentSpec, str], Agent]:
+        return build_agent
+
+    def _capped(self, spec: AgentSpec) -> AgentSpec:
+        if self.limits.budget is None or spec.options.max_tokens or Price(spec).free:
+            return spec
+        return replace(spec, options=spec.options.model_copy(update={"max_tokens": DEFAULT_MAX_TOKENS}))
+
+    def _store_plans(self, batch: Batch, jobs: Sequence[Job]) -> Writer:
+        if self.store is None:
+            self.store = Writer(self.folder)
+            if self.store.meta("study"):
+                raise InputError(f"another process has just begun a run in {self.folder}; run the command again")
+        store = self.store
+        versions = {name: environment(name).version for name in {job.plan.env for job in jobs}}
+        meta = {
+            "versions": versions | store.meta("versions", {}),
+            "agents": store.meta("agents", {}) | {label: spec.stored for label, spec in self.cast.specs.items()},
+            "default_judge": self.default_judge or store.meta("default_judge"),
+        }
+        if self.study:
+            meta["study"] = self.study.model_dump(mode="json", exclude_defaults=True)
+        store.add(batch.instances, ((job.plan, job.gradings[0][0]) for job in jobs), meta)
+        if self.study:
+            write_atomically(self.folder / "study.yaml", self.study.to_yaml())
+        return store
+
+    def _budget(self, store: Writer) -> Budget | None:
+        if self.limits.budget is None:
+            return None
+        prices = {label: Price(spec) for label, spec in self.cast.specs.items()}
+        priced_late = sum(
+            prices[author].cost(usage) or 0 for author, usage in store.unpriced_replies() if author in prices
+        )
+        return Budget(self.limits.budget, store.spent() + priced_late, store)
+
+
+def _players(study: Study, cast: Cast) -> Iterable[str]:
+    for each in study.experiments:
+        yield from map(cast.agent, each.models)
+        yield from (seat for team in each.teams for seat in cast.team(team))
+        yield from map(cast.agent, (each.relay.strong, each.relay.weak) if each.relay else ())
+
+
+def _run_interruptibly(work: Coroutine[Any, Any, None], tick: Callable[[], None]) -> None:
+    """Run on a loop in another thread. That works inside a notebook, and Ctrl-C works whatever blocks there."""
+    cancel: list[Callable[[], object]] = []
+
+    async def main() -> None:
+        task = asyncio.ensure_future(work)
+        cancel.append(partial(asyncio.get_running_loop().call_soon_threadsafe, task.cancel))
+        await task
+
+    outcome = start_thread(lambda: asyncio.run(main()))
+    try:
+        while not wait([outcome], timeout=0.25).done:
+            tick()
+        tick()
+    except BaseException:
+        deadline = time.monotonic() + _SECONDS_TO_STOP
+        while not outcome.done() and time.monotonic() < deadline:
+            with suppress(RuntimeError, IndexError):
+                cancel.pop()()
+            wait([outcome], timeout=0.05)
+        raise
+    outcome.result()

@@ -1,0 +1,137 @@
+"""A study: what to run, as users write it in YAML or give it on the command line."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import yaml
+from pydantic import BeforeValidator, Field, model_validator
+
+from teamgap.core.errors import InputError, unknown
+from teamgap.core.schema import Strict, fold, validate
+from teamgap.files import read_data, read_text
+
+T = TypeVar("T")
+
+
+def _listed(value: Any) -> Any:
+    return [] if value is None else value if isinstance(value, list | tuple) else [value]
+
+
+OneOrMore = Annotated[list[T], BeforeValidator(_listed)]
+Section = Annotated[dict[str, T], BeforeValidator(lambda value: {} if value is None else value)]
+
+
+class Relay(Strict):
+    strong: str
+    weak: str
+    at: OneOrMore[Annotated[int, Field(ge=1)]] = Field(default_factory=lambda: [2, 4, 6, 8])
+    kinds: OneOrMore[Annotated[Literal["priming", "recovery"], BeforeValidator(fold)]] = Field(
+        default_factory=lambda: ["priming", "recovery"]  # type: ignore[arg-type]
+    )
+    seat: int = Field(0, ge=0)
+
+
+class Fix(Strict):
+    """A user's own fix, run as a condition like the built-in ones."""
+
+    about: str = "a fix from the study file"
+    settings: Section[Any] = Field(default_factory=dict)
+    prompts: Section[str] = Field(default_factory=dict)
+    system: str = ""
+
+
+class Experiment(Strict):
+    env: str
+    models: OneOrMore[str] = Field(default_factory=list)
+    pairs: bool = True
+    teams: OneOrMore[OneOrMore[str]] = Field(default_factory=list)
+    fill: bool = False
+    """Repeat a short team until the seats are full."""
+    conditions: OneOrMore[str] = Field(default_factory=list)
+    n: int | None = Field(None, ge=1)
+    skip: int = Field(0, ge=0)
+    """Leave out this many instances first, to get ones that another experiment has not used."""
+    instances: str | None = None
+    settings: Section[Any] = Field(default_factory=dict)
+    sweep: Section[Annotated[OneOrMore[Any], Field(min_length=1)]] = Field(default_factory=dict)
+    repeats: int = Field(1, ge=1)
+    relay: Relay | None = None
+    prompts: Section[str] = Field(default_factory=dict)
+
+
+class Study(Strict):
+    agents: Section[str] = Field(default_factory=dict)
+    groups: Section[OneOrMore[str]] = Field(default_factory=dict)
+    fixes: Section[Fix] = Field(default_factory=dict)
+    judge: str | None = None
+    seed: int = Field(0, ge=-(2**63), lt=2**63)
+    experiments: OneOrMore[Experiment] = Field(min_length=1)
+    system_prompts: Section[str] = Field(default_factory=dict)
+    """In a resolved study, the texts behind agents' `system=` options."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spread_defaults(cls, data: Any) -> Any:
+        """An experiment's key at the top is the default for every experiment."""
+        if not isinstance(data, Mapping):
+            return data
+        known = [*cls.model_fields, *Experiment.model_fields]
+        for key in data:
+            if fold(key) not in known:
+                raise ValueError(unknown("key", str(key), known))
+        own = {key: value for key, value in data.items() if fold(key) in cls.model_fields}
+        defaults = {fold(key): value for key, value in data.items() if key not in own}
+        listed: Any = next((own.pop(key) for key in list(own) if fold(key) == "experiments"), [{}])
+        return own | {"experiments": [_with_defaults(each, defaults) for each in _listed(listed)]}
+
+    def to_yaml(self) -> str:
+        data = self.model_dump(mode="json", exclude_defaults=True)
+        return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110)
+
+
+def _with_defaults(experiment: Any, defaults: dict[str, Any]) -> Any:
+    if not isinstance(experiment, Mapping):
+        return experiment
+    own = {fold(key): value for key, value in experiment.items()}
+    if isinstance(own.get("settings"), Mapping) and isinstance(defaults.get("settings"), Mapping):
+        own["settings"] = {**defaults["settings"], **own["settings"]}
+    return defaults | own
+
+
+def load_study(path: Path) -> Study:
+    """Files that the study names are found beside it."""
+    study = validate(Study, read_data(path), str(path))
+
+    def inlined(prompts: dict[str, str]) -> dict[str, str]:
+        return {name: _template_text(path, value) for name, value in prompts.items()}
+
+    def beside(agent: str) -> str:
+        head, marker, rest = agent.partition("system=")
+        file = rest.partition(",")[0]
+        return (
+            head + marker + rest.replace(file, str(path.parent / file), 1) if (path.parent / file).is_file() else agent
+        )
+
+    experiments = [
+        each.model_copy(
+            update={
+                "prompts": inlined(each.prompts),
+                "instances": each.instances and str(path.parent / each.instances),
+                "models": [beside(model) for model in each.models],
+            }
+        )
+        for each in study.experiments
+    ]
+    fixes = {name: fix.model_copy(update={"prompts": inlined(fix.prompts)}) for name, fix in study.fixes.items()}
+    agents = {alias: beside(agent) for alias, agent in study.agents.items()}
+    return study.model_copy(update={"experiments": experiments, "fixes": fixes, "agents": agents})
+
+
+def _template_text(study_file: Path, value: str) -> str:
+    if "\n" in value or not value.lower().endswith((".jinja", ".j2", ".txt", ".md")):
+        return value
+    try:
+        return read_text(study_file.parent / value)
+    except InputError as error:
+        raise InputError(f"{study_file}: the prompt file {error}") from None

@@ -1,0 +1,44 @@
+"""The small model solves nothing. These tests show that real replies travel, and that bad play is counted."""
+
+import asyncio
+
+import pytest
+
+import teamgap
+from teamgap.agents.local import Local
+from teamgap.agents.naming import parse_agent
+from teamgap.core.table import Question
+
+pytestmark = pytest.mark.real
+
+
+@pytest.mark.parametrize("kind", ["hf", "ollama"])
+def test_the_maze_is_played_and_reported(kind, request, cli):
+    agent = f"{request.getfixturevalue(kind)},max_tokens=16"
+    done = cli("run", "maze", "-m", agent, "-n", 2, "-c", "team", "--set", "max_messages=3", "--out", "run")
+    assert done.status == 0, done.err
+    for row in cli("export", "run", "--what", "transcripts").rows:
+        assert row["status"] in ("scored", "ungraded") and row["judge_calls"]
+        assert len(row["messages"]) == row["calls"] == 3 and any(message["text"] for message in row["messages"])
+        assert row["input_tokens"] > 600 and 0 < row["output_tokens"] <= 48 and row["context_lost"] == 0
+
+
+def test_calls_that_wait_together_are_one_batch_with_the_same_replies(hf, monkeypatch):
+    agent, batches = Local(parse_agent(f"{hf},max_tokens=8")), []
+    generate = agent._generate
+    monkeypatch.setattr(
+        agent, "_generate", lambda prompts, room: batches.append(len(prompts)) or generate(prompts, room)
+    )
+    questions = [Question([{"role": "user", "content": text}]) for text in ("Hi", "Name three colours of the rainbow.")]
+
+    async def together_then_alone():
+        return await asyncio.gather(*map(agent, questions)), [await agent(question) for question in questions]
+
+    together, alone = asyncio.run(together_then_alone())
+    assert batches == [2, 1, 1]
+    assert together == alone
+
+
+def test_a_model_that_ollama_lacks_is_refused(ollama):
+    with pytest.raises(teamgap.TeamgapError, match="ollama pull absent"):
+        teamgap.run("maze", models=ollama.replace("smol", "absent"))

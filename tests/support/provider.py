@@ -1,0 +1,141 @@
+"""A loopback stand-in for a model provider. It speaks the OpenAI, Anthropic, Google and Ollama wire formats."""
+
+import asyncio
+import hashlib
+import inspect
+import json
+import threading
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+JUDGE_ANSWER = json.dumps({"frames": [{}], "moves": []})
+
+
+@dataclass
+class Call:
+    path: str
+    headers: dict
+    body: dict
+
+    @property
+    def model(self):
+        return self.body.get("model") or self.path.rpartition("/")[2].partition(":")[0]
+
+    @property
+    def is_judge(self):
+        return "You read transcripts" in json.dumps(self.body)
+
+    @property
+    def digest(self):
+        return hashlib.sha256(json.dumps(self.body, sort_keys=True).encode()).hexdigest()
+
+
+@dataclass
+class Raw:
+    """A response exactly as given."""
+
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+
+
+RESET, TRICKLE = object(), object()
+
+
+def wire(call, text, finish="stop", tokens=None, **message):
+    """A reply in the format of the API that was called."""
+    sent, written = tokens or (len(json.dumps(call.body)) // 4, 10)
+    if call.path.endswith("/messages"):
+        reason = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}[finish]
+        content = [{"type": "text", "text": text}] if text else []
+        usage = {"input_tokens": sent, "output_tokens": written}
+        body = {
+            "type": "message",
+            "role": "assistant",
+            "content": content,
+            "stop_reason": reason,
+            "usage": usage,
+        }
+        return {"id": "m", "model": call.model, **body}
+    if "generateContent" in call.path:
+        reason = {"stop": "STOP", "length": "MAX_TOKENS", "content_filter": "SAFETY"}[finish]
+        content = {"role": "model", **({"parts": [{"text": text}]} if text else {})}
+        usage = {"promptTokenCount": sent, **({"candidatesTokenCount": written} if text else {})}
+        candidates = [{"content": content, "finishReason": reason}]
+        return {"candidates": candidates, "usageMetadata": usage, "modelVersion": call.model}
+    message = {"role": "assistant", "content": text, **message}
+    if call.path.endswith("/api/chat"):
+        return {"message": message, "done_reason": finish, "prompt_eval_count": sent, "eval_count": written}
+    return {
+        "id": "c",
+        "object": "chat.completion",
+        "created": 1,
+        "model": call.model,
+        "provider": "stand-in",
+        "choices": [{"index": 0, "message": message, "finish_reason": finish, "native_finish_reason": finish}],
+        "usage": {"prompt_tokens": sent, "completion_tokens": written, "total_tokens": sent + written},
+    }
+
+
+def by_hash(call):
+    """The same request always gets the same reply."""
+    return JUDGE_ANSWER if call.is_judge else f"Reply {call.digest[:12]}"
+
+
+class Provider:
+    """`respond(call)`, plain or async, returns text, a JSON body, Raw, RESET or TRICKLE."""
+
+    def __init__(self, respond=by_hash):
+        self.respond, self.calls = respond, []
+        self.in_flight = self.most_in_flight = 0
+        self._loop = asyncio.new_event_loop()
+        app = web.Application(client_max_size=2**28)
+        app.router.add_post("/{path:.*}", self._handle)
+        self._runner = web.AppRunner(app, shutdown_timeout=0.05, handler_cancellation=True)
+        self._loop.run_until_complete(self._runner.setup())
+        self._loop.run_until_complete(web.TCPSite(self._runner, "127.0.0.1", 0).start())
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+
+    def agent(self, kind="server", model=None, options=""):
+        models = {"openai": "gpt-5", "anthropic": "claude-sonnet-4-5", "google": "gemini-2.5-flash"}
+        model = model or models.get(kind, "openai/gpt-5" if kind == "openrouter" else "stand-in")
+        path = "" if kind in ("anthropic", "google", "ollama") else "/v1"
+        return f"{kind}:{model},url={self.url}{path}{options}"
+
+    def close(self):
+        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+
+    async def _handle(self, request):
+        call = Call(request.path, {k.lower(): v for k, v in request.headers.items()}, await request.json())
+        if call.path == "/api/show":
+            return web.json_response({})
+        self.calls.append(call)
+        self.in_flight += 1
+        self.most_in_flight = max(self.most_in_flight, self.in_flight)
+        try:
+            answer = self.respond(call)
+            answer = await answer if inspect.isawaitable(answer) else answer
+        finally:
+            self.in_flight -= 1
+        if answer is RESET:
+            request.transport.abort()
+            return web.Response()
+        if answer is TRICKLE:
+            response = web.StreamResponse()
+            await response.prepare(request)
+            for _ in range(600):
+                await response.write(b"\n")
+                await asyncio.sleep(0.05)
+            return response
+        if not isinstance(answer, Raw):
+            answer = Raw(200, wire(call, answer) if isinstance(answer, str) else answer)
+        is_text = isinstance(answer.body, str)
+        return web.Response(
+            status=answer.status,
+            text=answer.body if is_text else json.dumps(answer.body),
+            headers=answer.headers,
+            content_type="text/html" if is_text else "application/json",
+        )
