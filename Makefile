@@ -18,8 +18,8 @@ lint: .venv/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-real: .venv/.real $(TOOLS)/bin/ollama
-	PATH="$$PATH:$(TOOLS)/bin" $(BIN)/pytest -m real --durations 5
+test-real: .venv/.real $(TOOLS)/ollama/bin $(TOOLS)/llama.cpp/bin
+	PATH="$$PATH:$(TOOLS)/ollama/bin:$(TOOLS)/llama.cpp/bin" $(BIN)/pytest -m real --durations 5
 
 .venv/.base: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -39,6 +39,7 @@ test-real: .venv/.real $(TOOLS)/bin/ollama
 	$(INSTALL) --group real --editable '.[local,ray]'
 	touch $@
 
-$(TOOLS)/bin/ollama:
-	@command -v micromamba >/dev/null || { echo "make test-real needs micromamba, to install Ollama and llama.cpp"; exit 1; }
-	micromamba create --yes --quiet --prefix $(TOOLS) --channel conda-forge 'ollama=*=cpu*' 'llama.cpp=*=cpu*'
+# Each gets a prefix of its own: in a shared one, Ollama loads llama.cpp's libraries and crashes.
+$(TOOLS)/%/bin:
+	@command -v micromamba >/dev/null || { echo "make test-real needs micromamba, to install $*"; exit 1; }
+	micromamba create --yes --quiet --prefix $(TOOLS)/$* --channel conda-forge '$*=*=cpu*'
