@@ -3,6 +3,8 @@
 The names below are the public API. Everything else may change.
 """
 
+from teamgap.api.forking import fork
+from teamgap.api.grading import grade
 from teamgap.api.playing import run
 from teamgap.api.runs import Run, report
 from teamgap.core.environment import Condition, Environment, Instance, Settings
@@ -23,6 +25,8 @@ __all__ = [
     "Settings",
     "Table",
     "TeamgapError",
+    "fork",
+    "grade",
     "report",
     "run",
 ]

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from teamgap.analysis import ladder
+from teamgap.analysis import ladder, pairs, relay
+from teamgap.analysis.audit import Audit, Gradings
 from teamgap.analysis.cells import Cells, by_variant
 from teamgap.analysis.ladder import Shape
+from teamgap.analysis.sweeps import sweep_charts
 from teamgap.analysis.wording import Names, counted
 from teamgap.core.environment import AnyEnvironment
 from teamgap.core.panels import Chart, Panel, Rows
@@ -28,20 +30,42 @@ class Summary:
     environments: Mapping[str, AnyEnvironment | None]
     names: Names
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    gradings: Gradings = field(default_factory=dict)
 
     def sections(self, full: bool = True) -> list[Section]:
         """Without `full`, only what a terminal shows is worked out."""
-        return [self._variant(title, results, full) for title, results in by_variant(self.results).items()]
+        sections = [self._variant(title, results, full) for title, results in by_variant(self.results).items()]
+        for name, env in self.environments.items() if full else ():
+            own = [result for result in self.results if result.plan.env == name]
+            if env and (charts := tidy(sweep_charts(own, env, self.names))):
+                sections.append(Section(f"{name}: sweeps", charts))
+        return sections + self.audit()
+
+    def audit(self) -> list[Section]:
+        tables = [panel for panel in tidy(Audit(self.gradings, self.names).tables()) if isinstance(panel, Rows)]
+        return [Section("Grader audit", tables, "The same games, graded more than once.", tables)] * bool(tables)
 
     def _variant(self, title: str, results: Sequence[Result], full: bool) -> Section:
         env, cells = self.environments[results[0].plan.env], Cells(results)
         view = (cells, Shape.of(env), self.names)
-        headline = tidy([ladder.scores_table(*view), ladder.losses_table(*view), ladder.fixes_table(*view)])
+        headline = tidy(
+            [
+                ladder.scores_table(*view),
+                ladder.losses_table(*view),
+                ladder.fixes_table(*view),
+                pairs.groups_table(*view, self.groups),
+                pairs.pair_matrix(cells, self.names),
+                pairs.ordering_table(cells, self.names),
+                relay.relay_table(cells, self.names),
+            ]
+        )
         panels: list[Panel] = []
         if full:
             panels = [
                 ladder.ladder_chart(*view),
                 *headline,
+                *relay.relay_charts(cells, self.names),
+                pairs.members_table(*view),
                 ladder.findings_table(*view),
                 *(env.run_panels(results) if env else ()),
                 ladder.metrics_table(*view),

@@ -7,12 +7,13 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Exit, Option, Typer
 
-from teamgap.api import playing, runs
+from teamgap.api import forking, grading, playing, runs
 from teamgap.cli import options as o
 from teamgap.cli import terminal
 from teamgap.cli.listing import listing
+from teamgap.core.panels import Rows
 from teamgap.runner.archive import summarise
-from teamgap.runner.session import DEFAULT_CONCURRENCY, Limits
+from teamgap.runner.session import DEFAULT_CONCURRENCY, Limits, Session
 from teamgap.runner.store import Store
 
 app = Typer(
@@ -52,6 +53,76 @@ def run(
 
 
 @app.command()
+def grade(
+    paths: Annotated[list[Path], Argument(metavar="RUN|FILE...", help="A run, or dialogue files.")],
+    judges: Annotated[
+        list[str] | None,
+        Option(
+            "--judge", metavar="AGENT|reader", help="Repeat for more. By default a run's own, and reader for files."
+        ),
+    ] = None,
+    times: Annotated[int, Option(help="Have each judge grade everything this many times in all.")] = 1,
+    references: Annotated[
+        int, Option(metavar="N", help="First add scripted games on N instances, to check the judges' accuracy.")
+    ] = 0,
+    as_json: o.Json = False,
+    out: o.Out = None,
+    allow: o.Allow = None,
+    concurrency: o.Concurrency = DEFAULT_CONCURRENCY,
+    budget: o.Budget = None,
+    dry_run: o.DryRun = False,
+) -> None:
+    """Grade a run again and audit the judges, or grade dialogues that were played elsewhere."""
+    limits, watcher = Limits(concurrency, budget), terminal.LiveProgress()
+    graded = grading.Request(judges or [], times, references, allow or [], limits, watcher, dry_run).grade(paths, out)
+    terminal.show(graded.estimate)
+    if as_json:
+        _print_rows(graded.rows)
+    elif graded.rows:
+        audit = []
+        if graded.folder:
+            with Store(graded.folder) as store:
+                audit = summarise(store, detail=False).audit()
+        if not (audit and paths[0].is_dir()):
+            rows = [
+                [row["id"], row["judge"], row["status"], row["score"], row["problem"] or _kinds(row)]
+                for row in graded.rows
+            ]
+            terminal.show_table(Rows("Grades", ["id", "judge", "status", "score", "findings, or the problem"], rows))
+        terminal.show_sections(audit)
+        terminal.show(["", f"Report: {graded.folder / runs.REPORT}"] if graded.folder else [])
+    for problem in graded.bad_files:
+        terminal.say(f"teamgap: {problem}")
+    _stop_if(graded.stops)
+    raise Exit(3 if graded.bad_files else 0)
+
+
+def _kinds(row: dict[str, Any]) -> str:
+    return ", ".join(dict.fromkeys(finding["kind"] for finding in row["findings"]))
+
+
+@app.command()
+def fork(
+    folder: o.RunFolder,
+    at: Annotated[list[int], Option(metavar="K", help="Keep this many turns. Repeat for more cuts.")],
+    seats: Annotated[list[str], Option("--seat", metavar="SEAT=AGENT", help="Who takes over. Seats count from 0.")],
+    episode: Annotated[str | None, Argument(help="One episode's id, or its start. By default, every game.")] = None,
+    condition: Annotated[str | None, Option("-c", "--condition", help="Which games. By default, team.")] = None,
+    allow: o.Allow = None,
+    concurrency: o.Concurrency = DEFAULT_CONCURRENCY,
+    budget: o.Budget = None,
+    dry_run: o.DryRun = False,
+) -> None:
+    """Hand a seat over partway through stored games. The forks and their controls join the run."""
+    request = forking.Forking(episode, at, o.parse_seats(seats), condition, allow or [])
+    session = Session(folder, Limits(concurrency, budget), terminal.LiveProgress())
+    if dry_run:
+        terminal.show(request.dry_run(session))
+    else:
+        _conclude(request.run(session))
+
+
+@app.command()
 def report(
     folders: Annotated[list[Path], Argument(metavar="RUN...", help="Several runs share one report.")],
     out: Annotated[Path | None, Option(metavar="FILE", help="By default, report.html in the run.")] = None,
@@ -83,14 +154,17 @@ def _print_rows(rows: Iterable[dict[str, Any]]) -> None:
         print(json.dumps(row))
 
 
-def _conclude(result: runs.Run, tables: bool = True) -> None:
+def _conclude(result: runs.Run) -> None:
     with Store(result.folder) as store:
         summary = summarise(store, detail=False)
-    if tables:
-        terminal.show_sections(summary.sections(full=False))
-        terminal.show(["", *summary.warnings(), f"Report: {result.folder / runs.REPORT}"])
-    if result.stops:
-        for stop in result.stops:
+    terminal.show_sections(summary.sections(full=False))
+    terminal.show(["", *summary.warnings(), f"Report: {result.folder / runs.REPORT}"])
+    _stop_if(result.stops)
+
+
+def _stop_if(stops: list[str]) -> None:
+    if stops:
+        for stop in stops:
             terminal.say(f"teamgap: {stop}")
         terminal.say("teamgap: every reply so far is stored. To resume, run the same command again.")
         raise Exit(3)

@@ -44,6 +44,16 @@ Allow = Annotated[
 ]
 
 
+def parse_seats(pairs: list[str]) -> dict[int, str]:
+    seats = {}
+    for pair in pairs:
+        seat, has_agent, agent = pair.partition("=")
+        if not has_agent or not seat.strip().isdecimal():
+            raise InputError("write --seat as SEAT=AGENT, with seats numbered from 0, as in --seat 0=openai:gpt-5")
+        seats[int(seat)] = agent
+    return seats
+
+
 def parse_settings(pairs: list[str] | None) -> dict[str, str]:
     settings = {}
     for pair in pairs or []:

@@ -5,9 +5,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from teamgap.analysis.audit import Gradings
 from teamgap.analysis.summary import Summary
 from teamgap.analysis.wording import Names, counted
-from teamgap.core.errors import InputError, unknown
+from teamgap.core.errors import InputError, StoreError, unknown
 from teamgap.core.events import Event
 from teamgap.core.grades import Game
 from teamgap.core.plan import Plan
@@ -24,8 +25,19 @@ def names_in(store: Store, results: Iterable[Result]) -> Names:
 
 def summarise(store: Store, judge: str | None = None, detail: bool = True) -> Summary:
     results = list(store.results(grader_named(store, judge), detail=detail))
-    environments = {name: installed(name) for name in {result.plan.env for result in results}}
-    return Summary(results, environments, names_in(store, results), store.meta("study", {}).get("groups", {}))
+    environments = {name: installed(name) for name in dict.fromkeys(result.plan.env for result in results)}
+    groups = store.meta("study", {}).get("groups", {})
+    return Summary(results, environments, names_in(store, results), groups, _gradings(store))
+
+
+def _gradings(store: Store) -> Gradings:
+    """What each judge made of the episodes that it was given, if any was given to more than one."""
+    try:
+        regraded = store.one("SELECT count(*) > count(DISTINCT episode) FROM logs WHERE grader != ''")
+        found = {key: list(store.results(*key)) for key in store.gradings()} if regraded else {}
+    except StoreError:
+        return {}
+    return {key: {r.plan.id: r for r in each if r.status in ("scored", "ungraded")} for key, each in found.items()}
 
 
 def grader_named(store: Store, judge: str | None) -> str | None:

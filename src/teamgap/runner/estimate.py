@@ -13,6 +13,7 @@ from teamgap.agents.naming import AgentSpec
 from teamgap.agents.prices import Price
 from teamgap.core.environment import AnyEnvironment, Instance, Script
 from teamgap.core.episode import Episode
+from teamgap.core.events import Event
 from teamgap.core.grades import READER
 from teamgap.core.plan import Plan
 from teamgap.core.table import Question
@@ -49,7 +50,12 @@ class Estimate:
     high_by_cell: dict[tuple[object, ...], Bill] = field(default_factory=dict)
 
 
-def estimate(jobs: Sequence[Job], specs: Mapping[str, AgentSpec], instance_of: Callable[[Plan], Instance]) -> Estimate:
+def estimate(
+    jobs: Sequence[Job],
+    specs: Mapping[str, AgentSpec],
+    instance_of: Callable[[Plan], Instance],
+    log_of: Callable[[Plan], Sequence[Event]],
+) -> Estimate:
     """One episode of each cell is rehearsed."""
     kinds = Counter((cell_of(job.plan), job.play, tuple(job.gradings)) for job in jobs)
     first = {(cell_of(job.plan), job.play, tuple(job.gradings)): job for job in reversed(jobs)}
@@ -61,7 +67,7 @@ def estimate(jobs: Sequence[Job], specs: Mapping[str, AgentSpec], instance_of: C
         players: list[Script] = [_always(_LONG_REPLY)]
         players += [_always(env.hasty_reply)] * bool(env.hasty_reply)
         players += [env.references["ideal"]] * (instance.scriptable and not job.plan.prompts)
-        rehearsals = [_rehearse(env, job, instance, player) for player in players]
+        rehearsals = [_rehearse(env, job, instance, player) for player in (players if job.play else [log_of(job.plan)])]
         low = _extreme(min, (_bill(calls, specs, prices, high=False) for calls in rehearsals))
         high = _extreme(max, (_bill(calls, specs, prices, high=True) for calls in rehearsals))
         total.low, total.high = total.low.plus(low, count), total.high.plus(high, count)
@@ -87,7 +93,8 @@ class _Call:
     is_retry: bool
 
 
-def _rehearse(env: AnyEnvironment, job: Job, instance: Instance, player: Script) -> list[_Call]:
+def _rehearse(env: AnyEnvironment, job: Job, instance: Instance, player: Script | Sequence[Event]) -> list[_Call]:
+    """In place of a player, a game that is over gives its log."""
     plan, calls = job.plan, []
 
     def play_out(episode: Episode[Any], seats: Sequence[str], script: Script, paid: Callable[[Question], bool]) -> None:
@@ -101,11 +108,13 @@ def _rehearse(env: AnyEnvironment, job: Job, instance: Instance, player: Script)
 
         episode.play_out(answer)
 
-    episode = env.start(plan, instance)
-    play_out(episode, plan.team, player, lambda question: job.play and question.turn >= plan.cut)
+    if callable(player):
+        episode = env.start(plan, instance)
+        play_out(episode, plan.team, player, lambda question: question.turn >= plan.cut)
+    events = episode.events if callable(player) else player
     for grader, _ in job.gradings:
         if grader != READER:
-            judging = env.start_judging(env.game(plan, instance, episode.events), plan.prompts)
+            judging = env.start_judging(env.game(plan, instance, events), plan.prompts)
             play_out(judging, [grader], _always(_LONG_REPLY[:200]), lambda _: True)
     return calls
 

@@ -12,6 +12,7 @@ from teamgap.agents.naming import is_scripted
 from teamgap.agents.scripted import script
 from teamgap.core.environment import AnyEnvironment, Condition, Instance
 from teamgap.core.errors import InputError
+from teamgap.core.events import Event
 from teamgap.core.plan import Plan
 from teamgap.core.prompts import template
 from teamgap.core.schema import choose, fold, validate
@@ -36,6 +37,8 @@ class Batch:
 
     plans: list[Plan] = field(default_factory=list)
     instances: dict[str, tuple[str, str]] = field(default_factory=dict)
+    logs: dict[str, Sequence[Event]] = field(default_factory=dict)
+    """Games that were played elsewhere, by episode id."""
 
 
 def resolve(study: Study, cast: Cast) -> Study:

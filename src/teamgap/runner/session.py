@@ -21,6 +21,7 @@ from teamgap.agents.threads import start_thread
 from teamgap.analysis.wording import counted
 from teamgap.core.environment import Instance
 from teamgap.core.errors import InputError
+from teamgap.core.events import Event
 from teamgap.core.grades import READER
 from teamgap.core.plan import Plan
 from teamgap.registry import environment
@@ -97,10 +98,17 @@ class Session:
         self.study = continuity.merged(self.store, resolved) if self.store else resolved
         if self.store:
             continuity.check_versions(self.store, (each.env for each in resolved.experiments))
-        self.settle_judge(named=resolved.judge is not None, players=_players(resolved, self.cast))
+        self.settle_judge(_players(resolved, self.cast))
         return resolved
 
-    def settle_judge(self, named: bool, players: Iterable[str]) -> None:
+    def reopen(self, allowed: Iterable[str]) -> None:
+        """Take up the folder's own study. `allowed` are agents in it that the user names anew."""
+        self.study = study = continuity.stored_study(self.writer)
+        self.cast = Cast({}, study.system_prompts if study else {})
+        for agent in allowed:
+            self.cast.agent(agent)
+
+    def settle_judge(self, players: Iterable[str]) -> None:
         """With no judge named, the first model that the folder ever saw judges all that models play."""
         if self.study and self.study.judge:
             self.judge = self.study.judge if self.study.judge == READER else self.recall(self.study.judge)
@@ -110,10 +118,11 @@ class Session:
 
     def recall(self, agent: str) -> str:
         """An agent that the folder names. What this command says about it comes first."""
+        if agent in self.cast.specs:
+            return agent
         if self.store:
             agent = self.store.meta("agents", {}).get(agent, agent)
-        stored = continuity.stored_study(self.store) if self.store else None
-        cast = Cast({}, self.cast.system_prompts | (stored.system_prompts if stored else {}))
+        cast = Cast({}, self.cast.system_prompts | (self.study.system_prompts if self.study else {}))
         label = cast.agent(agent)
         if label not in self.cast.specs:
             self.cast.specs[label] = cast.specs[label]
@@ -141,7 +150,7 @@ class Session:
             played, grader = store.state(plan.id, PLAY), store.own_grader(plan.id)
             if played != "refused" and store.state(plan.id, grader) != "done":
                 jobs.append(Job(plan, played != "done", ((grader, 0),)))
-                if grader != READER and grader not in self.cast.specs:
+                if grader != READER:
                     self.recall(grader)
         return jobs
 
@@ -162,7 +171,10 @@ class Session:
         return self.store
 
     def estimate(self, batch: Batch, jobs: Sequence[Job]) -> Estimate:
-        return estimate(jobs, self.cast.specs, partial(self._instance, batch))
+        return estimate(jobs, self.cast.specs, partial(self._instance, batch), partial(self._events, batch))
+
+    def _events(self, batch: Batch, plan: Plan) -> Sequence[Event]:
+        return batch.logs.get(plan.id) or list(self.writer.events(plan.id).values())
 
     def _instance(self, batch: Batch, plan: Plan) -> Instance:
         key = instance_key_of(plan)
@@ -263,8 +275,14 @@ class Session:
             "default_judge": self.default_judge or store.meta("default_judge"),
         }
         if self.study:
+            prompts = self.study.system_prompts | self.cast.system_prompts
+            self.study = self.study.model_copy(update={"system_prompts": prompts})
             meta["study"] = self.study.model_dump(mode="json", exclude_defaults=True)
         store.add(batch.instances, ((job.plan, job.gradings[0][0]) for job in jobs), meta)
+        for episode_id, events in batch.logs.items():
+            log = store.open_log(episode_id, PLAY)
+            store.append(log, enumerate(events))
+            store.settle(log, "done")
         if self.study:
             write_atomically(self.folder / "study.yaml", self.study.to_yaml())
         return store
