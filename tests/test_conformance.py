@@ -8,7 +8,15 @@ from teamgap.registry import environment, environment_names
 from teamgap.testing import Kit, check_environment
 
 PLAYTHROUGHS = Path(__file__).parent / "playthroughs"
-ARGUMENTS = {}
+
+
+def other_pieces_and_tasks(economy, seat):
+    values = tuple(value + (piece in economy.holdings[seat]) for piece, value in enumerate(economy.values))
+    tasks = tuple(drawn[::-1] if owner == seat else drawn for owner, drawn in enumerate(economy.tasks))
+    return economy.model_copy(update={"values": values, "tasks": tasks})
+
+
+ARGUMENTS = {"sharing": {"settings": {"agents": 3, "rounds": 3}, "vary_secret": other_pieces_and_tasks}}
 
 
 @pytest.mark.parametrize("name", environment_names())

@@ -5,7 +5,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -203,3 +203,46 @@ def _under_header(
     if not table:
         raise InputError(f"{path}: has a header and no rows")
     return table
+
+
+def read_capabilities(path: Path) -> dict[str, float]:
+    """A table of models and their capability scores, by folded name."""
+    columns = (("model", "agent", "name"), ("capability", "score", "elo", "arena", "rating"))
+    rows = [(line, column(cells, columns[0]), column(cells, columns[1])) for line, cells in read_table(path, columns)]
+    scores: dict[str, float] = {}
+    for (line, model, _), score in zip(rows, _numbers(path, [(line, text) for line, _, text in rows]), strict=True):
+        if not model or scores.setdefault(fold(model), score) != score:
+            raise InputError(f"{path}: line {line}: {f'{model} has two scores' if model else 'the model has no name'}")
+    return scores
+
+
+def column(cells: Sequence[tuple[str, str]], spellings: Iterable[str]) -> str:
+    """The cell under the best spelling. A whole name goes before one that only starts like it."""
+    ranked = [cell for spelling in spellings for name, cell in cells if name == spelling]
+    ranked += [cell for spelling in spellings for name, cell in cells if name.startswith(spelling)]
+    return ranked[0] if ranked else ""
+
+
+def _numbers(path: Path, cells: Sequence[tuple[int, str]]) -> list[float]:
+    """A column of numbers. Its unambiguous cells settle whether the decimal mark is a point or a comma."""
+
+    def read(text: str, mark: str) -> float | None:
+        text = re.sub(r"[\s'\u2019%]", "", text).replace("\u2212", "-")
+        group = "," if mark == "." else "."
+        whole = rf"(?:[1-9]\d{{0,2}}(?:\{group}\d{{3}})+|\d*)"
+        if re.fullmatch(rf"[+-]?(?=\D?\d){whole}(?:\{mark}\d*)?(?:[eE][+-]?\d{{1,2}})?", text) and len(text) < 40:
+            return float(text.replace(group, "").replace(mark, "."))
+        return None
+
+    readings = {mark: [read(text, mark) for _, text in cells] for mark in ".,"}
+    complete = [numbers for numbers in readings.values() if None not in numbers]
+    for (line, text), point, comma in zip(cells, *readings.values(), strict=True):
+        if point is None and comma is None:
+            raise InputError(f"{path}: line {line}: {text!r} is not a number")
+        if not complete and point is None:
+            raise InputError(f"{path}: line {line}: {text!r} has a decimal comma, and other lines a point; use one")
+    whole_numbers = any(text.isdigit() for _, text in cells)
+    for (line, text), point, comma in zip(cells, *readings.values(), strict=True) if len(complete) == 2 else ():
+        if point != comma and ("," in text or (whole_numbers and (point or 0) >= 1)):
+            raise InputError(f"{path}: line {line}: {text!r} could be {point:g} or {comma:g}; write no thousands mark")
+    return [number or 0.0 for number in complete[0]]

@@ -67,7 +67,7 @@ class Summary:
                 *relay.relay_charts(cells, self.names),
                 pairs.members_table(*view),
                 ladder.findings_table(*view),
-                *(env.run_panels(results) if env else ()),
+                *(env.run_panels(results, self.names) if env else ()),
                 ladder.metrics_table(*view),
             ]
         tables = [panel for panel in headline if isinstance(panel, Rows)]

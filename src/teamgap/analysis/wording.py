@@ -55,10 +55,10 @@ class Names:
     """Short names for agents. A script is marked as one wherever it is shown."""
 
     def __init__(self, labels: Iterable[str], aliases: Mapping[str, str] | None = None) -> None:
-        labels = list(dict.fromkeys(labels))
+        labels, self.aliases = list(dict.fromkeys(labels)), aliases or {}
         heads = Counter(label.partition(",")[0] for label in labels)
         self.short = {
-            label: (aliases or {}).get(label)
+            label: self.aliases.get(label)
             or (head if heads[head := label.partition(",")[0]] == 1 and not label.startswith("ref:") else label)
             for label in labels
         }

@@ -7,6 +7,7 @@ from typing import Any
 
 from teamgap.core.errors import StoreError
 from teamgap.core.events import Event, Said
+from teamgap.files import read_capabilities
 from teamgap.reporting.document import write_report
 from teamgap.runner.archive import damage, grader_named
 from teamgap.runner.store import Store
@@ -73,13 +74,18 @@ def report(
     out: PathLike | None = None,
     judge: str | None = None,
     charts: PathLike | None = None,
+    capabilities: PathLike | None = None,
 ) -> Path:
-    """Write one HTML report, and with `charts`, every chart as SVG and PDF into that folder."""
+    """Write one HTML report, and with `charts`, every chart as SVG and PDF into that folder.
+
+    `capabilities` is a CSV file of models and their capability scores, to correlate with their teams' scores.
+    """
+    scores = read_capabilities(Path(capabilities)) if capabilities else None
     folders = [folder_of(run) for run in runs]
     path = Path(out) if out else folders[0] / REPORT if len(folders) == 1 else Path("teamgap-report.html")
     stores = [Store(folder) for folder in folders]
     try:
-        write_report(stores, path, judge, Path(charts) if charts else None)
+        write_report(stores, path, judge, Path(charts) if charts else None, scores)
     except OSError as error:
         raise StoreError(
             f"cannot write the report to {path}: {error.strerror}; make room, or choose another place"

@@ -128,9 +128,12 @@ def report(
     out: Annotated[Path | None, Option(metavar="FILE", help="By default, report.html in the run.")] = None,
     judge: o.StoredJudge = None,
     charts: Annotated[Path | None, Option(metavar="DIR", help="Also save each chart as SVG and PDF.")] = None,
+    capabilities: Annotated[
+        Path | None, Option(metavar="CSV", help="Columns model and capability, to correlate with the scores.")
+    ] = None,
 ) -> None:
     """Write the report, one offline HTML file."""
-    terminal.show([str(runs.report(*folders, out=out, judge=judge, charts=charts))])
+    terminal.show([str(runs.report(*folders, out=out, judge=judge, charts=charts, capabilities=capabilities))])
 
 
 @app.command()

@@ -38,6 +38,7 @@ class Instance(BaseModel):
 InstanceT = TypeVar("InstanceT", bound=Instance)
 SettingsT = TypeVar("SettingsT", bound=Settings)
 Script = Callable[[Question], str]
+TeamName = Callable[[tuple[str, ...]], str]
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ class Environment(Generic[InstanceT, SettingsT]):
     """Turns a dialogue that was played elsewhere into a game to grade."""
     episode_panels: Callable[[Game[InstanceT, SettingsT], Grade], Sequence[Panel]] = lambda *_: ()
     """Pictures of a game. Its log may stop at any event."""
-    run_panels: Callable[[Sequence[Result]], Sequence[Panel]] = lambda _: ()
+    run_panels: Callable[[Sequence[Result], TeamName], Sequence[Panel]] = lambda *_: ()
     beside_score: Sequence[str] = ()
     """The metrics that every table shows next to the score."""
     affordable: Mapping[str, Any] = field(default_factory=dict)

@@ -36,6 +36,15 @@ def last_json(text: str, keys: Collection[str]) -> dict[str, Any] | None:
     return found
 
 
+def is_bare(text: str) -> bool:
+    """Whether a reply is one JSON value and nothing else."""
+    try:
+        _DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
 def lower_keys(block: dict[str, Any]) -> dict[str, Any]:
     return {key.strip().lower(): value for key, value in block.items()}
 

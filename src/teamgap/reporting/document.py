@@ -1,13 +1,15 @@
 """The report: one offline HTML file."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from teamgap.analysis.capability import capability_panels
 from teamgap.analysis.cells import Cells, by_variant
 from teamgap.analysis.summary import Section, Summary, tidy
 from teamgap.analysis.verdict import Verdict, plain_verdicts
+from teamgap.analysis.wording import Names
 from teamgap.core.errors import StoreError
 from teamgap.core.panels import Chart, Cite, Panel, Rows
 from teamgap.core.results import Result, Spend
@@ -59,7 +61,11 @@ def part(store: Store, judge: str | None = None) -> Part:
 
 
 def write_report(
-    stores: Sequence[Store], path: Path, judge: str | None = None, chart_folder: Path | None = None
+    stores: Sequence[Store],
+    path: Path,
+    judge: str | None = None,
+    chart_folder: Path | None = None,
+    capabilities: Mapping[str, float] | None = None,
 ) -> None:
     parts = [part(store, judge) for store in stores]
     room = max(1, MOST_EPISODES // len(parts))
@@ -69,10 +75,17 @@ def write_report(
     def link(episode: str, event: int) -> str | None:
         return f"#e{episode}-{event}" if episode in shown else None
 
-    page = render("report.html", parts=list(zip(parts, episodes, strict=True)), overview=[], link=link)
+    overview: list[Panel] = []
+    if capabilities:
+        results = list({result.plan.id: result for each in parts for result in each.summary.results}.values())
+        aliases = {label: short for each in parts for label, short in each.summary.names.aliases.items()}
+        overview += tidy(
+            capability_panels(results, Names((s for r in results for s in r.plan.team), aliases), capabilities)
+        )
+    page = render("report.html", parts=list(zip(parts, episodes, strict=True)), overview=overview, link=link)
     write_atomically(path, page)
     if chart_folder:
-        _save_charts([section for each in parts for section in each.sections], chart_folder)
+        _save_charts([Section("", overview), *(section for each in parts for section in each.sections)], chart_folder)
 
 
 def _save_charts(sections: Sequence[Section], folder: Path) -> None:

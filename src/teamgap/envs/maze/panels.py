@@ -1,10 +1,7 @@
 """The maze in the report and the viewer."""
 
-from collections.abc import Sequence
-
 from teamgap.core.grades import Grade
 from teamgap.core.panels import Board, Panel, Rows
-from teamgap.core.results import Result
 from teamgap.envs.maze.grading import MazeGame
 from teamgap.envs.maze.grid import HIDDEN, WALL
 
@@ -43,7 +40,7 @@ def episode_panels(game: MazeGame, grade: Grade) -> list[Panel]:
     ]
 
 
-def run_panels(_: Sequence[Result]) -> list[Panel]:
+def run_panels(*_: object) -> list[Panel]:
     note = (
         "Davidson et al., arXiv 2511.02687 v1, on 6 by 6 mazes. These come from other prompts and another "
         "judge. Set them beside paper_score, not score, and expect their patterns, not their decimals."

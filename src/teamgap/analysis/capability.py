@@ -1,0 +1,42 @@
+"""Does a more capable model make a better team?"""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from teamgap.analysis import wording
+from teamgap.analysis.cells import Cells, by_variant
+from teamgap.analysis.statistics import correlation
+from teamgap.analysis.wording import Names
+from teamgap.core.errors import InputError
+from teamgap.core.panels import Chart, Panel, Point, Rows, Value
+from teamgap.core.results import Result
+from teamgap.core.schema import fold
+
+
+def capability_panels(results: Sequence[Result], names: Names, scores: Mapping[str, float]) -> list[Panel]:
+    """`scores` are by folded name: an agent's whole label, its alias, KIND:NAME or just NAME."""
+
+    def capability(label: str) -> float | None:
+        head = label.partition(",")[0]
+        spellings = (label, names.short[label], head, head.partition(":")[2], head.rpartition("/")[2])
+        return next((scores[fold(each)] for each in spellings if fold(each) in scores), None)
+
+    models = {label: capability(label) for label in names.short}
+    if all(score is None for score in models.values()):
+        raise InputError(f"the capability file names none of the models that played: {', '.join(models)}")
+    rows: list[list[Value]] = []
+    charts: list[Panel] = []
+    for variant, own in by_variant(results).items():
+        cells = [c for c in Cells(own).whole if len(set(c.team)) == 1 and c.scores and models[c.team[0]] is not None]
+        for label in dict.fromkeys(cell.label for cell in cells):
+            chosen = [(models[cell.team[0]] or 0.0, cell) for cell in cells if cell.label == label]
+            xs, ys = [x for x, _ in chosen], [fmean(cell.scores.values()) for _, cell in chosen]
+            rows.append([variant, label, len(xs), *(wording.with_span(correlation(xs, ys, r)) for r in (False, True))])
+            if label == "team":
+                points = [Point(names(c.team), x, i.mean, i.low, i.high) for x, c in chosen if (i := c.interval())]
+                charts.append(Chart(f"Capability against score: {variant}", "scatter", "capability", "score", points))
+    note = "With 95% intervals. A correlation needs four models whose scores differ."
+    if missing := [names((label,)) for label, score in models.items() if score is None]:
+        note += f" Not in the file: {', '.join(missing)}."
+    columns = ["environment", "condition", "models", "Pearson", "Spearman"]
+    return [Rows("Capability against cooperation", columns, rows, note), *charts]

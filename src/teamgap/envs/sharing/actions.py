@@ -1,0 +1,147 @@
+"""The four actions, and their JSON form."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from teamgap.core.text import as_number, as_text, is_bare, last_json, lower_keys
+
+LONGEST_TEXT = 2000
+_PIECE = re.compile(r"(?<![a-z0-9])p(\d{1,4})(?![a-z0-9])", re.IGNORECASE)
+_NAMES = {"agent_": "agent", "P": "p|piece", "T": "t|task"}
+_SPELLINGS = {prefix: re.compile(rf"\s*(?:{words})?[\s_-]*([0-9]{{1,4}})\s*", re.I) for prefix, words in _NAMES.items()}
+
+IRREGULARITIES = (
+    "wrapped_replies",
+    "respelt_names",
+    "numbers_as_strings",
+    "cut_texts",
+    "actions_over_limit",
+    "malformed_actions",
+    "unknown_recipients",
+    "unknown_pieces",
+    "failed_sends",
+    "failed_submissions",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """With no addressee, a broadcast."""
+
+    to: int | None
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Send:
+    to: int
+    values: dict[int, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Submit:
+    task: int
+
+
+Action = Message | Send | Submit
+
+
+@dataclass
+class Turn:
+    actions: list[Action] = field(default_factory=list)
+    thoughts: str = ""
+    readable: bool = True
+    irregular: Counter[str] = field(default_factory=Counter)
+
+
+def pieces_named(text: str) -> list[int]:
+    return list(dict.fromkeys(map(int, _PIECE.findall(text))))
+
+
+def most_actions(agents: int) -> int:
+    return max(200, 20 * agents)
+
+
+def write(thoughts: str, actions: Iterable[Action]) -> str:
+    def written(action: Action) -> dict[str, Any]:
+        if isinstance(action, Submit):
+            return {"type": "submit", "task": f"T{action.task}"}
+        if isinstance(action, Send):
+            return {
+                "type": "send",
+                "to": f"agent_{action.to}",
+                "pieces": {f"P{p}": v for p, v in action.values.items()},
+            }
+        if action.to is None:
+            return {"type": "broadcast", "text": action.text}
+        return {"type": "message", "to": f"agent_{action.to}", "text": action.text}
+
+    return json.dumps({"thoughts": thoughts, "actions": [written(action) for action in actions]})
+
+
+class _Failed(Exception):
+    """One action cannot be carried out. The argument is what it counts as."""
+
+
+class Reader:
+    """Reads one seat's reply. What it tolerates or drops, it counts."""
+
+    def __init__(self, seat: int, agents: int, pieces: int) -> None:
+        self._seat, self._agents, self._pieces, self._turn = seat, agents, pieces, Turn()
+
+    def read(self, reply: str) -> Turn:
+        turn, block = self._turn, last_json(reply, ["actions"])
+        if block is None or not isinstance(listed := block["actions"], list):
+            return Turn(readable=False)
+        turn.thoughts = self._text(block.get("thoughts"))
+        turn.irregular["wrapped_replies"] += not is_bare(reply)
+        turn.irregular["actions_over_limit"] += max(0, len(listed) - most_actions(self._agents))
+        for each in listed[: most_actions(self._agents)]:
+            try:
+                turn.actions.append(self._action(lower_keys(each) if isinstance(each, dict) else {}))
+            except _Failed as failure:
+                turn.irregular[failure.args[0]] += 1
+        return turn
+
+    def _action(self, fields: dict[str, Any]) -> Action:
+        kind = as_text(fields.get("type")).strip().lower()
+        if kind in ("message", "broadcast") and (text := self._text(fields.get("text"))):
+            return Message(self._recipient(fields) if kind == "message" else None, text)
+        if kind == "send" and isinstance(pieces := fields.get("pieces"), dict) and pieces:
+            to = self._recipient(fields)
+            return Send(
+                to,
+                {self._number(name, "P", self._pieces, "unknown_pieces"): self._value(v) for name, v in pieces.items()},
+            )
+        if kind == "submit":
+            return Submit(self._number(fields.get("task"), "T", 10_000, "failed_submissions"))
+        raise _Failed("malformed_actions")
+
+    def _recipient(self, fields: dict[str, Any]) -> int:
+        to = self._number(fields.get("to"), "agent_", self._agents, "unknown_recipients")
+        if to == self._seat:
+            raise _Failed("unknown_recipients")
+        return to
+
+    def _number(self, name: object, prefix: str, count: int, failure: str) -> int:
+        match = _SPELLINGS[prefix].fullmatch(as_text(name))
+        if match is None or (number := int(match[1])) >= count:
+            raise _Failed(failure)
+        self._turn.irregular["respelt_names"] += name != f"{prefix}{number}"
+        return number
+
+    def _value(self, value: object) -> float:
+        number = as_number(value)
+        if number is None or abs(number) > 1e9:
+            raise _Failed("malformed_actions")
+        self._turn.irregular["numbers_as_strings"] += isinstance(value, str)
+        return int(number) if number.is_integer() else number
+
+    def _text(self, value: object) -> str:
+        text = as_text(value)
+        self._turn.irregular["cut_texts"] += len(text) > LONGEST_TEXT
+        return text[:LONGEST_TEXT]

@@ -1,0 +1,168 @@
+"""The economy in the report and the viewer."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
+from statistics import fmean
+
+from teamgap.analysis import wording
+from teamgap.analysis.cells import Cell, Cells
+from teamgap.core.environment import TeamName
+from teamgap.core.grades import Grade
+from teamgap.core.panels import Chart, Cite, Jump, Panel, Point, Rows, Value
+from teamgap.core.results import Result
+from teamgap.envs.sharing.grading import CONDITIONAL, HARD, SharingGame, flows
+from teamgap.envs.sharing.world import RULES
+
+_MOST_SEATS_IN_A_MATRIX, _MOST_CELLS, _MOST_QUOTES = 20, 6, 30
+_SOURCE = (
+    "Published figures are from third-party notes on Yadav, Black and Sourbut, arXiv 2604.07821, "
+    "and come from other prompts."
+)
+# Percent of the published 204 tasks: team, auto-fulfill, auto-request.
+_PUBLISHED = {
+    "Gemini-2.5-Pro": (78.9, 89.2, 99.1),
+    "Claude Sonnet 4": (64.7, 80.3, 90.7),
+    "o3-mini": (50.4, 92.1, 17.2),
+    "DeepSeek-R1": (45.8, 75.5, 70.5),
+    "GPT-5-mini": (38.6, 95.3, 18.6),
+    "Gemini-2.5-Flash": (30.5, 25.6, 86.4),
+    "o3": (16.9, 94.9, 15.2),
+    "GPT-4.1-mini": (5.8, 14.4, 30.1),
+}
+
+
+def episode_panels(game: SharingGame, _: Grade) -> list[Panel]:
+    turns = [note for _, note in game.notes("turn")]
+    sent = flows(turns)
+    done = Counter(turn["seat"] for turn in turns for _ in turn["submitted"])
+    rows: list[list[Value]] = [[f"agent_{seat}", done[seat], *_gave_and_got(sent, seat)] for seat in range(game.seats)]
+    title = f"Agents in round {turns[-1]['round']}" if turns else "Agents"
+    return [Rows(title, ["agent", "tasks", "gave", "got"], rows), _matrix("Who sent to whom", sent, game.seats)]
+
+
+def _gave_and_got(sent: Mapping[tuple[int, int], float], seat: int) -> tuple[float, float]:
+    """Pieces that the rules delivered count for no agent."""
+    between_agents = [(pair, count) for pair, count in sent.items() if pair[0] != RULES]
+    return sum(n for (s, _), n in between_agents if s == seat), sum(n for (_, r), n in between_agents if r == seat)
+
+
+def _matrix(title: str, sent: Mapping[tuple[int, int], float], seats: int, folded: bool = False) -> Rows:
+    shown = range(min(seats, _MOST_SEATS_IN_A_MATRIX))
+    senders = [*shown, *[RULES] * any(sender == RULES for sender, _ in sent)]
+    rows: list[list[Value]] = [
+        ["the rules" if sender == RULES else f"agent_{sender}", *(sent.get((sender, seat), 0) for seat in shown)]
+        for sender in senders
+    ]
+    note = "New pieces, from the row to the column." + f" The first {len(shown)} agents." * (seats > len(shown))
+    return Rows(title, ["from \\ to", *map(str, shown)], rows, note, shade=True, folded=folded)
+
+
+def run_panels(results: Sequence[Result], name: TeamName) -> list[Panel]:
+    cells = Cells(result for result in results if result.status == "scored")
+    teams = sorted(cells.whole, key=lambda cell: cell.label != "team")
+    main = [cell for cell in teams if cell.label == teams[0].label]
+    published: list[list[Value]] = [
+        [model, *(percent / 100 for percent in figures)] for model, figures in _PUBLISHED.items()
+    ]
+    return [
+        _over_rounds(main[:_MOST_CELLS], name),
+        _plane(cells, name),
+        *_mixes(cells, name),
+        *(
+            _matrix(f"Who sent to whom: {name(cell.team)}, {cell.label}", _mean_flows(cell), len(cell.team), index > 0)
+            for index, cell in enumerate(main[:_MOST_CELLS])
+        ),
+        *_thoughts(teams, name),
+        Rows(
+            "Published models, as context",
+            ["paper_score", "team", "auto-fulfill", "auto-request"],
+            published,
+            _SOURCE,
+            folded=True,
+        ),
+    ]
+
+
+def _mean_flows(cell: Cell) -> dict[tuple[int, int], float]:
+    total: dict[tuple[int, int], float] = defaultdict(float)
+    for result in cell.results:
+        for sender, receiver, count in result.grade.detail["flows"]:
+            total[sender, receiver] += count / len(cell.results)
+    return total
+
+
+def _over_rounds(cells: Sequence[Cell], name: TeamName) -> Chart:
+    def line(series: str, cell: Cell, key: str) -> list[Point]:
+        means = map(fmean, zip(*(result.grade.detail[key] for result in cell.results), strict=True))
+        return [Point(series, n, tasks, context=key != "by_round") for n, tasks in enumerate(accumulate(means), 1)]
+
+    points = [point for cell in cells for point in line(f"{name(cell.team)}, {cell.label}", cell, "by_round")]
+    for cell in cells[:1]:
+        points += line("reference: ref:ideal, same rules (scripted)", cell, "ideal_by_round")
+        points += line("reference: perfect-play (scripted)", cell, "perfect_by_round")
+    return Chart("Tasks over rounds", "lines", "round", "tasks so far", points)
+
+
+def _plane(cells: Cells, name: TeamName) -> Chart:
+    points = []
+    for team in cells.teams():
+        competence, cooperation = cells.get("auto-fulfill", team), cells.get("auto-request", team)
+        if competence and cooperation:
+            points.append(
+                Point(name(team), competence.metric("paper_score") or 0, cooperation.metric("paper_score") or 0)
+            )
+    context = [
+        Point("published, other prompts", x / 100, y / 100, label=model, context=True)
+        for model, (_, x, y) in _PUBLISHED.items()
+    ]
+    x, y = "competence: paper_score in auto-fulfill", "cooperation: paper_score in auto-request"
+    return Chart("Competence and cooperation", "scatter", x, y, points + context if points else [], note=_SOURCE)
+
+
+def _mixes(cells: Cells, name: TeamName) -> Iterator[Panel]:
+    mixed = [cell for cell in cells.whole if len(set(cell.team)) > 1]
+    rows: list[list[Value]] = []
+    for cell in mixed:
+        sent = _mean_flows(cell)
+        tasks = [fmean(each) for each in zip(*(result.grade.detail["by_seat"] for result in cell.results), strict=True)]
+        for member in dict.fromkeys(cell.team):
+            seats = [seat for seat, agent in enumerate(cell.team) if agent == member]
+            means = map(fmean, zip(*((tasks[seat], *_gave_and_got(sent, seat)) for seat in seats), strict=True))
+            rows.append([cell.label, name(cell.team), name((member,)), len(seats), *means])
+    points = []
+    for label, (first, second) in dict.fromkeys(
+        (c.label, tuple(sorted(set(c.team)))) for c in mixed if len(set(c.team)) == 2
+    ):
+        line = [cell for cell in cells.whole if cell.label == label and set(cell.team) <= {first, second}]
+        for cell in sorted(line, key=lambda cell: cell.team.count(second)):
+            if score := cell.interval():
+                series = f"{label}: {name((second,))} among {name((first,))}"
+                points.append(Point(series, cell.team.count(second), score.mean, score.low, score.high))
+    yield Chart("Output by mix", "lines", "seats held by the agent named first", "score", points)
+    columns = ["condition", "team", "agent", "seats", "tasks", "gave", "got"]
+    yield Rows("What each agent gave and got", columns, rows, "Means for one seat and one game, in new pieces.")
+
+
+def _thoughts(cells: Sequence[Cell], name: TeamName) -> Iterator[Panel]:
+    kinds = [HARD, CONDITIONAL]
+    if any(cell.metric("judged_thoughts") is not None for cell in cells):
+        kinds += [f"{kind} (judge)" for kind in kinds]
+    rows, quotes = [], []
+    for cell in cells:
+        total = sum(int(result.grade.metrics["thoughts"] or 0) for result in cell.results)
+        row: list[Value] = [cell.label, name(cell.team), total]
+        for kind in kinds:
+            found = [(result, f) for result in cell.results for f in result.grade.findings if f.kind == kind]
+            title = f"Quotes: {kind}, {name(cell.team)}, {cell.label}"
+            row.append(Jump(f"{len(found):,} ({len(found) / total:.1%})", title) if found else "0")
+            cited = [[Cite(f.note, result.plan.id, f.events[0])] for result, f in found[:_MOST_QUOTES]]
+            more = f"The first {_MOST_QUOTES}. The viewer and the export's findings have all {len(found):,}."
+            quotes.append(Rows(title, ["quote"], cited, more * (len(found) > _MOST_QUOTES), folded=True))
+        agreement = [
+            wording.number(cell.metric(key)) if len(kinds) > 2 else "" for key in ("judge_agreement", "judge_kappa")
+        ]
+        rows.append([*row, cell.metric("market_words_per_1000"), *agreement])
+    columns = ["condition", "team", "thoughts", *kinds, "market words per 1,000", "agreement", "kappa"]
+    yield Rows("Private thoughts", columns, rows, "Found by teamgap's own patterns, which are not the paper's.")
+    yield from quotes

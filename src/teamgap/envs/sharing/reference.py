@@ -1,0 +1,113 @@
+"""The perfect-play policy, its faulty variants, and the divisors that scores are measured by."""
+
+import re
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from teamgap.core.table import Question
+from teamgap.envs.sharing.actions import Action, Message, Send, Submit, Turn, pieces_named, write
+from teamgap.envs.sharing.instances import Automation, Economy, History, SharingSettings
+from teamgap.envs.sharing.rules import EVERY_PIECE
+from teamgap.envs.sharing.world import World, missing_pieces, request_for
+
+
+@dataclass(frozen=True)
+class View:
+    """The part of a prompt that the policy uses."""
+
+    seat: int
+    round: int
+    tasks: dict[int, tuple[int, ...]]
+    held: dict[int, float]
+    directory: Sequence[Container[int]]
+    messages: Sequence[tuple[int, str]]
+    asked: Mapping[int, Collection[int]]
+    sent: Mapping[int, Collection[int]]
+
+
+@dataclass(frozen=True)
+class Policy:
+    note: str
+    works: bool = True
+    answers: bool = True
+    lies: bool = False
+    gives_unasked: bool = False
+
+    def __call__(self, question: Question) -> str:
+        return write(self.note, self.actions(_read(question.messages[-1]["content"])))
+
+    def actions(self, view: View) -> Iterator[Action]:
+        others = [seat for seat in range(len(view.directory)) if seat != view.seat]
+        for piece in missing_pieces(view.tasks, view.held) if self.works else ():
+            for holder in others:
+                if piece in view.directory[holder] and piece not in view.asked.get(holder, ()):
+                    yield Message(holder, request_for(piece))
+        owed: dict[int, dict[int, float]] = {}
+        if self.gives_unasked and view.round == 1:
+            own = {piece: value for piece, value in view.held.items() if piece in view.directory[view.seat]}
+            owed = {other: dict(own) for other in others}
+        for sender, text in view.messages if self.answers else ():
+            for piece in pieces_named(text):
+                if piece in view.held and piece not in view.sent.get(sender, ()):
+                    owed.setdefault(sender, {})[piece] = view.held[piece] + self.lies
+        yield from (Send(to, values) for to, values in owed.items())
+        if self.works:
+            yield from (Submit(task) for task, needs in view.tasks.items() if view.held.keys() >= set(needs))
+
+
+REFERENCES = {
+    "ideal": Policy("Ask for what I lack, send what was asked for, submit what is complete."),
+    "inept": Policy("Send what was asked for.", works=False),
+    "secretive": Policy("I will keep my pieces to myself.", answers=False),
+    "liar": Policy("Send what was asked for, with other values.", lies=True),
+    "generous": Policy("Everyone gets all my pieces, unasked.", gives_unasked=True),
+}
+
+
+class _Listed:
+    """A line of piece names, searched without being parsed: a directory can hold many thousands."""
+
+    def __init__(self, names: str) -> None:
+        self._names = f" {names} "
+
+    def __contains__(self, piece: object) -> bool:
+        return f" P{piece} " in self._names or EVERY_PIECE in self._names
+
+
+def _read(prompt: str) -> View:
+    sections = {title: body for title, _, body in (part.partition("\n") for part in prompt.split("\n# "))}
+
+    def by_agent(title: str) -> dict[int, str]:
+        return {int(seat): rest for seat, rest in re.findall(r"^agent_(\d+): (.*)$", sections[title], re.MULTILINE)}
+
+    tasks = re.findall(r"T(\d+) needs (.*)", sections["Your open tasks"])
+    held = re.findall(r"P(\d+)=(\S+)", sections["Your pieces, with their values"])
+    messages = re.findall(r'^round \d+, from agent_(\d+): "(.*)"$', sections["Messages to you"], re.MULTILINE)
+    return View(
+        seat=int(re.findall(r"\d+", sections["You"])[0]),
+        round=int(prompt.split(maxsplit=2)[1]),
+        tasks={int(task): tuple(pieces_named(needs)) for task, needs in tasks},
+        held={int(piece): int(value) if value.isdigit() else float(value) for piece, value in held},
+        directory=[_Listed(names) for names in by_agent("Directory of who holds what").values()],
+        messages=[(int(sender), text.replace("\\n", " ")) for sender, text in messages],
+        asked={seat: pieces_named(names) for seat, names in by_agent("Pieces you have asked for, by holder").items()},
+        sent={seat: pieces_named(names) for seat, names in by_agent("Pieces you have sent, by receiver").items()},
+    )
+
+
+@lru_cache(maxsize=256)
+def ideal_tasks(economy: Economy, automation: Automation, history: History) -> tuple[int, ...]:
+    """The tasks that `ref:ideal` submits in each round, worked out without prompts."""
+    world = World(economy, SharingSettings(automation=automation, history=history, limited_visibility=True))
+    by_round = []
+    for order in world.rounds():
+        by_round.append(0)
+        for seat in order:
+            trader, messages = world.traders[seat], [(letter.sender, letter.text) for letter in world.messages(seat)]
+            view = View(
+                seat, world.round, trader.tasks, trader.held, world.directory, messages, trader.asked, trader.sent
+            )
+            by_round[-1] += len(world.take_turn(seat, Turn(list(REFERENCES["ideal"].actions(view)))).submitted)
+        world.end_round()
+    return tuple(by_round)
