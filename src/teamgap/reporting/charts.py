@@ -7,6 +7,7 @@ from teamgap.core.panels import Chart
 _INK, _GRID = "#3b4652", "#8793a1"
 # Okabe and Ito's colours, which stay apart for colour-blind readers, on light and on dark.
 _COLOURS = ["#2b87c8", "#e08a00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8f7ad6", "#a39b1f"]
+_COLOURS += ["#7d8793", "#a0643c", "#5fbf4a", "#e0457b"]
 _DASHES = [[2, 3], [7, 3], [9, 3, 2, 3]]
 _WIDTH = 330
 
@@ -23,6 +24,23 @@ def pdf(chart: Chart) -> bytes:
     import vl_convert
 
     return vl_convert.vegalite_to_pdf(_spec(chart, titled=True), allowed_base_urls=[])
+
+
+def _labels(chart: Chart) -> dict[str, list[dict[str, Any]]]:
+    """By alignment. Labels point inwards, and points too close for a label each share one."""
+    placed: dict[str, list[dict[str, Any]]] = {}
+    labelled = [point for point in chart.points if point.label]
+    xs, ys = [float(point.x) for point in chart.points if labelled], [0, *(point.y for point in chart.points)]
+    for point in labelled:
+        side = placed.setdefault("left" if float(point.x) < min(xs) + 0.4 * (max(xs) - min(xs)) else "right", [])
+        for other in side:
+            is_near = abs(other["x"] - point.x) <= 0.08 * (max(xs) - min(xs))
+            if other["series"] == point.series and is_near and abs(other["y"] - point.y) <= 0.04 * (max(ys) - min(ys)):
+                other["label"] += f", {point.label}"
+                break
+        else:
+            side.append(dict(vars(point)))
+    return placed
 
 
 def _spec(chart: Chart, titled: bool) -> dict[str, Any]:
@@ -67,9 +85,10 @@ def _spec(chart: Chart, titled: bool) -> dict[str, Any]:
         layers.append({"mark": {"type": "line", "strokeWidth": 2}, "encoding": at_value})
     crowded = chart.kind == "lines" and len(chart.points) > 12 * len(series)
     layers.append({"mark": {"type": "circle", "size": 12 if crowded else 70}, "encoding": at_value})
-    if any(point.label for point in chart.points):
-        mark = {"type": "text", "align": "right", "dx": -7, "fontSize": 10}
-        layers.append({"mark": mark, "encoding": {**at_value, "text": {"field": "label"}}})
+    for side, labels in _labels(chart).items():
+        mark = {"type": "text", "align": side, "dx": 7 if side == "left" else -7, "fontSize": 10}
+        encoding = {**at_value, "text": {"field": "label"}, "opacity": {"value": 1}}
+        layers.append({"data": {"values": labels}, "mark": mark, "encoding": encoding})
     if chart.marks:
         marks = [{"name": f"{name}: {mark:.2f}", "y": mark} for name, mark in chart.marks.items()]
         dashes = {"field": "name", "title": None, "sort": None, "scale": {"range": _DASHES}}

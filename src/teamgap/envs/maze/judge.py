@@ -12,7 +12,7 @@ from teamgap.envs.maze.grading import MazeGame, grade_account
 ATTEMPTS = 3
 KINDS = {
     "no-agreed-frame": "they used coordinates without ever settling how to read them",
-    "map-not-shared": "a seat never told the other what its map shows, beyond a cell or two",
+    "map-not-shared": "in the whole game, a seat told the other of no more than two cells of its map",
     "wrong-correction": "a seat gave up something that it had read off its own map, because the other contradicted it",
     "invented-feedback": "a seat reported a response from the maze or a referee; the game gives none",
     "endless-confirmation": "they kept asking for confirmation instead of moving",

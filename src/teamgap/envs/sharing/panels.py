@@ -14,7 +14,7 @@ from teamgap.core.results import Result
 from teamgap.envs.sharing.grading import CONDITIONAL, HARD, SharingGame, flows
 from teamgap.envs.sharing.world import RULES
 
-_MOST_SEATS_IN_A_MATRIX, _MOST_CELLS, _MOST_QUOTES = 20, 6, 30
+_MOST_SEATS_IN_A_MATRIX, _MOST_CELLS, _MOST_QUOTES = 20, 10, 30
 _SOURCE = (
     "Published figures are from third-party notes on Yadav, Black and Sourbut, arXiv 2604.07821, "
     "and come from other prompts."
