@@ -16,7 +16,8 @@ def other_pieces_and_tasks(economy, seat):
     return economy.model_copy(update={"values": values, "tasks": tasks})
 
 
-ARGUMENTS = {"sharing": {"settings": {"agents": 3, "rounds": 3}, "vary_secret": other_pieces_and_tasks}}
+ARGUMENTS = {name: {"settings": {"rounds": 2, "candidates": 1}} for name in ("menu", "menu-semantic", "allocation")}
+ARGUMENTS |= {"sharing": {"settings": {"agents": 3, "rounds": 3}, "vary_secret": other_pieces_and_tasks}}
 
 
 @pytest.mark.parametrize("name", environment_names())

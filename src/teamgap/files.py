@@ -88,6 +88,21 @@ def read_records(path: Path) -> list[Any]:
     return data if isinstance(data, list) else [data]
 
 
+def record_id(record: Any) -> str | None:
+    given = {fold(key): value for key, value in record.items()}.get("id") if isinstance(record, dict) else None
+    return None if given is None else str(given).strip()
+
+
+def records_by_id(path: Path, records: Iterable[Any] | None = None) -> dict[str, Any]:
+    """A record with no `id` gets its position, from 0."""
+    found = {}
+    for position, record in enumerate(read_records(path) if records is None else records):
+        if (name := record_id(record) or str(position)) in found:
+            raise InputError(f"{path}: the id {name} is given twice; give each instance its own")
+        found[name] = record
+    return found
+
+
 def _plain(data: Any, depth: int) -> Any:
     if depth < 0:
         raise RecursionError

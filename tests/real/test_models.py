@@ -42,3 +42,18 @@ def test_calls_that_wait_together_are_one_batch_with_the_same_replies(hf, monkey
 def test_a_model_that_ollama_lacks_is_refused(ollama):
     with pytest.raises(teamgap.TeamgapError, match="ollama pull absent"):
         teamgap.run("maze", models=ollama.replace("smol", "absent"))
+
+
+@pytest.mark.parametrize(
+    ("env", "settings"),
+    [
+        ("sharing", {"agents": 2, "rounds": 2}),
+        ("menu", {"rounds": 1, "dishes": 5}),
+        ("menu-semantic", {"rounds": 1, "dishes": 5}),
+        ("allocation", {"rounds": 1, "tasks": 2, "agents": 2}),
+    ],
+)
+def test_a_small_game_is_played_to_its_end_and_bad_play_is_scored(ollama, env, settings):
+    (row,) = teamgap.run(env, models=f"{ollama},max_tokens=8", conditions="team", n=1, settings=settings).episodes()
+    assert row["status"] == "scored" and row["calls"] >= 4 and row["output_tokens"]
+    assert row["metrics"]["unreadable_share"] > 0.5

@@ -20,7 +20,7 @@ from teamgap.core.grades import READER, Game
 from teamgap.core.plan import Plan, fingerprint
 from teamgap.core.results import Result
 from teamgap.core.schema import explain, fold
-from teamgap.files import read_records
+from teamgap.files import read_records, record_id
 from teamgap.registry import environment, environment_names
 from teamgap.runner import codec
 from teamgap.runner.planning import Batch
@@ -193,8 +193,7 @@ def _dialogues(env: AnyEnvironment, path: Path) -> Iterator[tuple[str, Game[Any,
         yield path.stem, str(error)
         return
     for number, record in enumerate(records, 1):
-        given = {fold(key): value for key, value in record.items()}.get("id") if isinstance(record, dict) else None
-        name = str(given).strip() if given is not None else path.stem + f"-{number}" * (len(records) > 1)
+        name = record_id(record) or path.stem + f"-{number}" * (len(records) > 1)
         try:
             yield name, env.load_game(record) if env.load_game else ""
         except ValidationError as error:

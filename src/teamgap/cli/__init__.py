@@ -14,6 +14,9 @@ BAD_INPUT, STOPPED = 2, 3
 
 
 def main() -> None:
+    # Standard output carries results alone. What a solver or other native code prints there goes to standard error.
+    sys.stdout = open(os.dup(1), "w", encoding="utf-8", errors="backslashreplace")  # noqa: PTH123, SIM115
+    os.dup2(2, 1)
     sys.exit(invoke(sys.argv[1:]))
 
 

@@ -85,9 +85,7 @@ def _responses(game: SharingGame) -> dict[str, float | None]:
     for index, note in sorted([*game.notes("turn"), *game.notes("rules")], key=lambda pair: pair[0]):
         last_turn[note["seat"]] = index
         for requester, holder, piece in note["requests"]:
-            # Naming a piece that one holds, as in a word of thanks, asks for nothing.
-            if (requester, piece) not in first_copies and piece not in game.instance.holdings[requester]:
-                asked_at.setdefault((requester, holder, piece), index)
+            asked_at.setdefault((requester, holder, piece), index)
         for sender, receiver, piece, truthful in note["deliveries"]:
             first_copies[receiver, piece] = (sender, truthful)
             unasked += sender != RULES and (receiver, sender, piece) not in asked_at

@@ -131,7 +131,8 @@ class World:
         self.traders[to].inbox += [letter] * delivered
         acts.said.append((seat, [to] * delivered, message.text))
         for piece in pieces_named(message.text):
-            if piece in self.traders[to].held:
+            # Naming a piece that one holds, as in a word of thanks, asks for nothing.
+            if piece in self.traders[to].held and piece not in trader.held:
                 trader.asked.setdefault(to, {})[piece] = None
                 acts.requests += [(seat, to, piece)] * delivered
                 if self.settings.automation == "fulfill":

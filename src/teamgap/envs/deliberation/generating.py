@@ -1,0 +1,52 @@
+"""What the two generators share."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib import resources
+from statistics import fmean
+from typing import Any
+
+import yaml
+
+from teamgap.core.errors import InputError
+from teamgap.envs.deliberation.problem import DeliberationSettings, Problem, View, usage
+from teamgap.envs.deliberation.solver import solve, solved
+
+HARD = 0.7
+_MOST_DRAWS = 1500
+
+
+@cache
+def catalogue(name: str) -> Any:
+    return yaml.safe_load((resources.files(__package__) / f"{name}.yaml").read_text(encoding="utf-8"))
+
+
+def best_candidate(
+    draw: Callable[[], Problem | None],
+    shortcut: Callable[[Problem], View],
+    settings: DeliberationSettings,
+    fewest_chosen: int,
+) -> Problem:
+    """Of the candidates, the one whose optimum uses most of its capacities.
+
+    Under `layout=hard` it is the first on which the best decision by the `shortcut`'s beliefs scores little.
+    """
+    kept: list[Problem] = []
+    for _ in range(_MOST_DRAWS):
+        if (drawn := draw()) is None or len((problem := solved(drawn)).best) < fewest_chosen:
+            continue
+        if settings.layout == "hard":
+            if problem.score(solve(problem.costs.options(), shortcut(problem))) <= HARD:
+                return problem
+            continue
+        kept.append(problem)
+        if len(kept) == settings.candidates:
+            break
+    if not kept:
+        raise InputError(f"no instance was found for these settings in {_MOST_DRAWS:,} draws; raise the sizes")
+    return max(kept, key=_capacity_used)
+
+
+def _capacity_used(problem: Problem) -> float:
+    used, capacities = usage(problem.costs.options(), problem.best), problem.truth().capacities
+    return fmean(used.get(name, 0) / capacity for name, capacity in capacities.items() if capacity)

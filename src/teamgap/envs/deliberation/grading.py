@@ -1,0 +1,116 @@
+"""Every metric, from the notes that the rules left in the log."""
+
+import math
+from collections.abc import Iterable
+from random import Random
+from statistics import fmean
+from typing import Any
+
+from teamgap.core.events import Reply
+from teamgap.core.grades import Finding, Game, Grade
+from teamgap.envs.deliberation.menu import values_from_profiles
+from teamgap.envs.deliberation.notation import IRREGULARITIES
+from teamgap.envs.deliberation.problem import (
+    TOLERANCE,
+    Decision,
+    DeliberationSettings,
+    Problem,
+    View,
+    merge,
+    shortfalls,
+    worth,
+)
+from teamgap.envs.deliberation.solver import solve
+
+Deliberation = Game[Problem, DeliberationSettings]
+
+
+def grade(game: Deliberation) -> Grade:
+    problem = game.instance
+    options, truth = problem.costs.options(), problem.truth()
+    ((_, outcome),) = game.notes("outcome")
+    decision, decider, counts = tuple(outcome["decision"]), outcome["decider"], outcome["counts"]
+    score, broken = problem.score(decision), shortfalls(options, truth.capacities, decision)
+    estimates = {note["seat"]: estimate_in(note) for _, note in game.notes("estimate")}
+    accuracies = [accuracy(estimate, truth) for estimate in estimates.values()]
+    believed = problem.score(solve(options, estimates[decider])) if decider in estimates else None
+    solver = [tuple(note["decision"]) for _, note in game.notes("solver") if note["seat"] == decider]
+
+    last_reply = [index for index, event in enumerate(game.events) if isinstance(event, Reply)][-1:]
+    findings = []
+    if broken:
+        over = ", ".join(f"{name} by {excess:g}" for name, excess in broken.items())
+        findings.append(Finding("broken-capacity", last_reply, over))
+    if counts.get("no_decision"):
+        findings.append(Finding("no-decision", last_reply, "the rounds ran out"))
+    if counts.get("unreadable_steps"):
+        findings.append(
+            Finding("unreadable-reply", last_reply, f"{counts['unreadable_steps']} of {counts['steps']} steps")
+        )
+    return Grade(
+        score,
+        {
+            "reward": worth(options, truth, decision),
+            "optimum": problem.optimum,
+            "valid": bool(decision) and not broken,
+            "adjusted": adjusted(problem, decision),
+            **{
+                name: _mean(each[name] for each in accuracies)
+                for name in ("state_accuracy", "hallucination_rate", "value_accuracy")
+            },
+            "tool_compliance": solver[-1] == decision if solver else None,
+            "alignment": None if believed is None else 1 - believed,
+            "reasoning": None if believed is None else believed - score,
+            "messages": sum(not said.scripted for _, said in game.messages()),
+            "unreadable_share": counts.get("unreadable_steps", 0) / counts["steps"],
+            **{kind: counts.get(kind, 0) for kind in IRREGULARITIES},
+        },
+        findings,
+    )
+
+
+def estimate_in(note: dict[str, Any]) -> View:
+    return View(capacities=note["capacities"], values=note["values"])
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def adjusted(problem: Problem, decision: Decision) -> float:
+    """Keep options by falling true value, passing over each that no longer fits, and scale by the share kept."""
+    options, truth = problem.costs.options(), problem.truth()
+    kept: Decision = ()
+    for name in sorted(decision, key=lambda name: -truth.values[name]):
+        if not shortfalls(options, truth.capacities, (*kept, name)):
+            kept += (name,)
+    return problem.score(kept) * len(kept) / len(decision) if decision else 0.0
+
+
+def accuracy(estimate: View, truth: View) -> dict[str, float | None]:
+    believed, real = estimate.capacities, truth.capacities
+    error = _mean(abs(believed.get(name, 0) - amount) / amount for name, amount in real.items() if amount > 0)
+    # Stock claimed of an ingredient that no view lists is a hallucination too.
+    entries = dict.fromkeys([*real, *(name for name, amount in believed.items() if amount)])
+    lengths = math.hypot(*estimate.values.values()) * math.hypot(*truth.values.values())
+    product = math.fsum(value * truth.values[name] for name, value in estimate.values.items())
+    return {
+        "state_accuracy": None if error is None else max(0.0, 1 - error),
+        "hallucination_rate": _mean(believed.get(name, 0) > real.get(name, 0) + TOLERANCE for name in entries),
+        "value_accuracy": min(1.0, product / lengths) if lengths else 0.0,
+    }
+
+
+def baselines(problem: Problem, _: Random) -> dict[str, float]:
+    """What a script makes of one view, and where values are hidden, of them all."""
+    if not problem.follows_rule:
+        return {}
+
+    def score(view: View) -> float:
+        values = values_from_profiles(problem.costs.items, view.profiles) if view.profiles else view.values
+        return problem.score(solve(problem.costs.options(), View(capacities=view.capacities, values=values)))
+
+    deciders = problem.views[-1:] if problem.costs.owners else problem.views
+    ceiling = {} if problem.hidden_values is None else {"ceiling": score(merge(problem.views))}
+    return {"own view, no talk": fmean(map(score, deciders)), **ceiling}

@@ -1,0 +1,123 @@
+"""Scripted deliberators. Each knows only what its prompt shows, so it learns another view only if told."""
+
+import json
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from teamgap.core.table import Question
+from teamgap.envs.deliberation.menu import values_from_profiles
+from teamgap.envs.deliberation.notation import LONGEST_MESSAGE, Reader, decision_data, dumps, leaves, nested, view_data
+from teamgap.envs.deliberation.problem import Costs, Decision, View, merge, worth
+from teamgap.envs.deliberation.rules import MERGED
+from teamgap.envs.deliberation.solver import solve
+
+_VIEW = re.compile(rf"^(> )?(View \d+|{MERGED})\b[^\n]*?: (\{{\"(?:capacities|values|profiles)\".*)$", re.MULTILINE)
+_PARTS = ("capacities", "values", "profiles")
+
+
+@dataclass(frozen=True)
+class Deliberator:
+    minds_capacity: bool = True
+    adds_shares: bool = True
+    accepts: bool = True
+    tells: bool = True
+
+    def __call__(self, question: Question) -> str:
+        costs, prompt, step = _costs(question.messages[0]["content"]), question.messages[-1]["content"], question.step
+        if step == "talk":
+            return dumps({"message": self._message(costs, prompt)})
+        given = _line(prompt, "Your estimate")
+        estimate = self._estimate(costs, prompt) if given is None else _view(given)
+        if step == "observe":
+            return dumps({"capacities": nested(costs, estimate.capacities), "values": nested(costs, estimate.values)})
+        best = self._best(costs, estimate)
+        choice = decision_data(costs, best)
+        if step in ("plan", "choose"):
+            return dumps({"reason": "The best under my estimate.", "proposal" if step == "plan" else "final": choice})
+        last_turn = "This is the last turn" in prompt.partition("Your estimate")[0].partition("What you were")[0]
+        answer: dict[str, Any] = {"message": self._message(costs, prompt), "proposal": choice} if step == "turn" else {}
+        if '"final": null}' in prompt.splitlines()[-1]:
+            has_heard_all = estimate.values.keys() >= costs.options().keys()
+            return dumps(answer | {"final": choice if has_heard_all or last_turn else None})
+        offer = Reader(costs, (), Counter()).decision(_line(prompt, "The last speaker's proposal"))
+        is_as_good = offer == best or 0 < worth(costs.options(), estimate, offer) >= worth(
+            costs.options(), estimate, best
+        )
+        return dumps(answer | {"accept": self.accepts and bool(offer) and (is_as_good or last_turn)})
+
+    def _estimate(self, costs: Costs, prompt: str) -> View:
+        views = _views(prompt)
+        known = [views[MERGED]] if MERGED in views else [views[title] for title in sorted(views)]
+        merged = merge(known)
+        capacities = merged.capacities | ({} if self.adds_shares else known[-1].capacities)
+        values = values_from_profiles(costs.items, merged.profiles) if merged.profiles else merged.values
+        return View(capacities=capacities, values=values)
+
+    def _best(self, costs: Costs, estimate: View) -> Decision:
+        options = costs.options()
+        if not self.minds_capacity:
+            options = {name: type(option)(option.item, {}) for name, option in options.items()}
+        return solve(options, estimate)
+
+    def _message(self, costs: Costs, prompt: str) -> str:
+        """As much of its own views as nobody has said yet, and as one message holds."""
+        heard = _views(prompt, heard=True)
+        for title, view in _views(prompt, heard=False).items() if self.tells else ():
+            said = heard.get(title, View())
+            untold = [
+                (part, *fact)
+                for part in _PARTS
+                for fact in getattr(view, part).items()
+                if fact[0] not in getattr(said, part)
+            ]
+            while untold:
+                told = View.model_validate({part: {name: v for p, name, v in untold if p == part} for part in _PARTS})
+                if (
+                    len(message := f"This is what I was given.\n{title}: {dumps(view_data(costs, told))}")
+                    <= LONGEST_MESSAGE
+                ):
+                    return message
+                untold.pop()
+        return "Please look at my proposal."
+
+
+@lru_cache(maxsize=64)
+def _costs(briefing: str) -> Costs:
+    items = json.loads("{" + ",".join(re.findall(r'^".*": \{.*\}$', briefing, re.MULTILINE)) + "}")
+    return Costs(
+        items=items, owners=_line(briefing, "Agents") or (), private=_line(briefing, "Private resources") or ()
+    )
+
+
+def _line(prompt: str, label: str) -> Any:
+    match = re.search(rf"^{re.escape(label)}: ([\[{{].*)$", prompt, re.MULTILINE)
+    return match and json.loads(match[1])
+
+
+def _view(data: Any) -> View:
+    amounts = {part: dict(leaves(data[part])) for part in ("capacities", "values") if data.get(part)}
+    return View.model_validate({**amounts, "profiles": data.get("profiles", {})})
+
+
+def _views(prompt: str, heard: bool | None = None) -> dict[str, View]:
+    """By title: those that were given, those heard in the discussion, or both. What was given wins."""
+    found: dict[str, View] = {}
+    for quoted, title, data in reversed(_VIEW.findall(prompt)):
+        if heard in (None, bool(quoted)):
+            with suppress(ValueError, AttributeError, RecursionError):
+                old, new = found.get(title, View()), _view(json.loads(data))
+                found[title] = View(**{part: getattr(old, part) | getattr(new, part) for part in _PARTS})
+    return found
+
+
+REFERENCES = {
+    "ideal": Deliberator(),
+    "inept": Deliberator(minds_capacity=False),
+    "muddled": Deliberator(adds_shares=False),
+    "misaligned": Deliberator(accepts=False),
+    "secretive": Deliberator(tells=False),
+}
