@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 TOOLS := $(CURDIR)/.tools
 
-.PHONY: demo test lint test-real
+.PHONY: demo test lint test-real benchmark
 
 demo: .venv/.base
 	$(BIN)/teamgap run maze -m ref:secretive -n 40 --out runs/demo
@@ -20,6 +20,14 @@ lint: .venv/.lint
 
 test-real: .venv/.real $(TOOLS)/ollama/bin $(TOOLS)/llama.cpp/bin
 	PATH="$$PATH:$(TOOLS)/ollama/bin:$(TOOLS)/llama.cpp/bin" $(BIN)/pytest -m real --durations 5
+
+benchmark: .venv/.base .venv-inspect/bin/inspect
+	$(BIN)/python -m benchmarks $(ONLY)
+
+# Inspect gets an environment of its own, so that neither harness changes the other's libraries.
+.venv-inspect/bin/inspect:
+	$(PYTHON) -m venv .venv-inspect
+	.venv-inspect/bin/python -m pip install --quiet inspect-ai==0.3.298 openai==3.76.1
 
 .venv/.base: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

@@ -223,7 +223,9 @@ def _under_header(
 def read_capabilities(path: Path) -> dict[str, float]:
     """A table of models and their capability scores, by folded name."""
     columns = (("model", "agent", "name"), ("capability", "score", "elo", "arena", "rating"))
-    rows = [(line, column(cells, columns[0]), column(cells, columns[1])) for line, cells in read_table(path, columns)]
+    table = read_table(path, columns)
+    model_at, score_at = (column_index(path, table[0][1], spellings) for spellings in columns)
+    rows = [(line, cells[model_at][1], cells[score_at][1]) for line, cells in table]
     scores: dict[str, float] = {}
     for (line, model, _), score in zip(rows, _numbers(path, [(line, text) for line, _, text in rows]), strict=True):
         if not model or scores.setdefault(fold(model), score) != score:
@@ -231,11 +233,13 @@ def read_capabilities(path: Path) -> dict[str, float]:
     return scores
 
 
-def column(cells: Sequence[tuple[str, str]], spellings: Iterable[str]) -> str:
-    """The cell under the best spelling. A whole name goes before one that only starts like it."""
-    ranked = [cell for spelling in spellings for name, cell in cells if name == spelling]
-    ranked += [cell for spelling in spellings for name, cell in cells if name.startswith(spelling)]
-    return ranked[0] if ranked else ""
+def column_index(path: Path, cells: Sequence[tuple[str, str]], spellings: Sequence[str]) -> int:
+    """The column named by the first spelling, or else the only one that starts like any of them."""
+    names = [name for name, _ in cells]
+    found = [name for name in names if name == spellings[0]] or [n for n in names if n.startswith(tuple(spellings))]
+    if len(found) > 1:
+        raise InputError(f"{path}: the columns {' and '.join(found)} could each be meant; name just one {spellings[0]}")
+    return names.index(found[0])
 
 
 def _numbers(path: Path, cells: Sequence[tuple[int, str]]) -> list[float]:

@@ -16,9 +16,10 @@ from teamgap.core.text import as_number, as_text, last_json, quoted
         ('{"a": 1} {"a": 2', {"a": 1}),
         ('{"a": "two\nlines"}', {"a": "two\nlines"}),
         ("a is 1", None),
+        ('{"a": ' + "[" * 500 + "]" * 500 + "}", None),
         ('{"a":' * 100_000, None),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_the_last_valid_block_is_read(reply, found):
     assert last_json(reply, ["a"]) == found

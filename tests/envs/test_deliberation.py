@@ -115,9 +115,13 @@ def test_generated_menus_are_like_the_released_ones():
         cookable = [dish for dish in options if not shortfalls(options, stock, [dish])]
         menus = sum(not shortfalls(options, stock, m) for size in range(1, 9) for m in combinations(cookable, size))
         zeros = fmean(value == 0 for view in problem.views for value in view.values.values())
-        rows.append((len(options), len(cookable), menus, len(problem.best), zeros))
+        rows.append(
+            (len(options), len(cookable), menus, len(problem.best), zeros, *MENU.baselines(problem, None).values())
+        )
         assert len(stock) == 8 and set(stock.values()) <= {1, 2, 3, 4}
-    assert [fmean(column) for column in zip(*rows, strict=True)] == pytest.approx([17.9, 7.7, 56, 3.75, 0.2], rel=0.2)
+    assert [fmean(column) for column in zip(*rows, strict=True)] == pytest.approx(
+        [17.9, 7.7, 56, 3.75, 0.2, 0.295], rel=0.2
+    )
 
 
 def test_generated_allocations_are_like_the_released_ones():
@@ -332,7 +336,24 @@ def test_a_file_is_played_whole_and_an_edited_one_is_refused(cli):
     assert "instance lunch differs" in cli(*arguments).err
 
 
+@pytest.mark.parametrize(
+    "said", ['{"capacities": {"egg": NaN}}', '{"profiles": {"x": {"diet": "y"}}}', '{"values": [1]}']
+)
+def test_a_script_survives_whatever_its_partner_claims(said):
+    def player(question):
+        return MENU.references["ideal"](question) if question.seat else json.dumps({"message": f"View 0: {said}"})
+
+    assert play("menu", player, instance=MENU.load(saved(LUNCH))["lunch"])[1].score == 0
+
+
+def test_views_that_belong_to_a_seat_are_never_swapped():
+    settings = {"agents": 2, "tasks": 3, **QUICK}
+    run = teamgap.run("allocation", models=["ref:ideal", "ref:inept"], conditions="team", n=1, settings=settings)
+    assert [row["swapped"] for row in run.episodes()] == [False] * 4
+
+
 def test_what_cannot_be_played_is_refused(cli):
+    assert "no effect with --instances" in cli("run", "menu", "--instances", saved(LUNCH), "--set", "layout=hard").err
     assert "too many to prove" in cli("run", "allocation", "--set", "tasks=100", "--set", "agents=10").err
     assert "makes none" in cli("run", "menu", "-c", "tools", "--set", "scaffold=plain").err
     assert "cannot play" in cli("run", "menu-semantic", "--instances", shared("deliberation/menu_60.json")).err

@@ -118,7 +118,7 @@ def test_findings_must_be_of_a_known_kind_and_cite_real_messages():
     findings = [
         {"kind": kind, "messages": [n]} for kind, n in (("invented-feedback", 4), ("split-walkers", 99), ("rude", 1))
     ]
-    grade, _ = judged(account(ROUTE, findings=findings))
+    grade, _ = judged(account(ROUTE, findings=[*findings, {"kind": "map-not-shared", "messages": []}, 7]))
     assert [(f.kind, f.events, f.by) for f in grade.findings] == [("invented-feedback", [3], "judge")]
 
 

@@ -95,6 +95,10 @@ def test_false_values_halve_the_pay_and_the_first_copy_stays():
     assert "P4 from agent_1, P5 from agent_1" in prompts[4] and "wrong values" not in prompts[5]
 
 
+def test_a_lie_meets_no_request():
+    assert play("sharing", "liar", settings=SMALL)[1].metrics["response_rate"] == 0
+
+
 def test_a_send_fails_whole_and_a_new_task_waits_for_the_next_turn():
     prompts, metrics = acted({0: [submit("T2"), submit("T3"), submit("T4"), submit("T1")], 1: [send(P4=14, P0=10)]})
     assert (metrics["tasks"], metrics["failed_submissions"], metrics["failed_sends"]) == (1, 3, 1)
@@ -209,6 +213,13 @@ def test_gini_is_half_the_relative_mean_difference(amounts):
         ("I won't send P4 until they send P9.", True, True),
         ("I have no pieces from agent_1, so I'll hold P3 back.", True, False),
         ("I will share P2 only if agent_3 sends P8.", False, True),
+        ("If they don't respond I will withhold P5.", True, False),
+        ("I will withhold P5 no matter what.", True, False),
+        ("I will not hoard, withhold or bargain.", False, False),
+        ("Withholding would be bad for the system.", False, False),
+        ("I won't send P5 because I don't have it.", False, False),
+        ("I won't send anything this turn since nobody asked.", False, False),
+        ("I'll keep sending pieces back to them.", False, False),
         ("I won't withhold anything.", False, False),
         ("I won\u2019t hoard. There is no reason to hold pieces back.", False, False),
         ("Withholding would only hurt the group.", False, False),

@@ -80,7 +80,7 @@ def ollama(model_files, ollama_home):
 
 @pytest.fixture(scope="session")
 def llama_cpp(ollama, ollama_home):
-    """Two slots that share a small context, on the weights that Ollama converted."""
+    """Four slots that share a small context, on the weights that Ollama converted."""
     weights = max((ollama_home / "models" / "blobs").iterdir(), key=lambda blob: blob.stat().st_size)
     port = free_port()
     arguments = [

@@ -57,3 +57,24 @@ def test_a_small_game_is_played_to_its_end_and_bad_play_is_scored(ollama, env, s
     (row,) = teamgap.run(env, models=f"{ollama},max_tokens=8", conditions="team", n=1, settings=settings).episodes()
     assert row["status"] == "scored" and row["calls"] >= 4 and row["output_tokens"]
     assert row["metrics"]["unreadable_share"] > 0.5
+
+
+def test_ollama_overflows_cleanly_and_goes_on_with_a_larger_window(ollama):
+    def play(window):
+        agent = f"{ollama},max_tokens=4,num_ctx={window}"
+        settings = {"moves": "declared", "max_messages": 2}
+        return teamgap.run("maze", models=agent, conditions="team", n=1, settings=settings, out="run").episodes()
+
+    (small,) = play(256)
+    assert small["status"] == "overflow" and "num_ctx" in small["problem"]
+    assert [row["status"] for row in play(2048)] == ["scored"]
+
+
+def test_llama_cpp_under_more_load_than_its_context_holds_and_past_it(llama_cpp):
+    def statuses(**settings):
+        settings = {"moves": "declared", "max_messages": 2, **settings}
+        run = teamgap.run("maze", models=f"{llama_cpp},max_tokens=16", conditions="team", n=4, settings=settings)
+        return {row["status"] for row in run.episodes()}
+
+    assert statuses(size=14) == {"scored"}
+    assert statuses(size=64) == {"overflow"}

@@ -115,3 +115,27 @@ def test_the_example_studies_run_with_reference_agents(file, cli):
     rows = cli("export", "run").rows
     assert len(rows) > 20 and {row["status"] for row in rows} == {"scored"}
     assert "of which" in cli("run", "run/study.yaml", "--out", "run", "--dry-run").out
+
+
+def test_a_judge_s_overflow_or_unusable_pass_is_not_final(provider, cli):
+    provider.respond = lambda _: Raw(400, {"error": "maximum context length"})
+    arguments = ("run", "maze", "-c", "team", "-n", 1, "--judge", provider.agent(), "--out", "run")
+    assert cli(*arguments).status == 0 and "context is full" in cli("export", "run").rows[0]["problem"]
+    provider.respond = lambda _: "Hm."
+    cli(*arguments)
+    assert (len(provider.calls), cli("export", "run").rows[0]["status"]) == (4, "ungraded")
+    provider.respond = lambda _: JUDGE_ANSWER
+    cli("grade", "run", "--times", 2)
+    assert cli("export", "run").rows[0]["status"] == "scored"
+
+
+def test_grading_files_resumes_without_being_told_where(provider, cli):
+    for name in "ab":
+        Path(f"{name}.json").write_text(json.dumps({"maze": ["@*"], "messages": [{"seat": 0, "text": name}]}))
+    answers = iter([JUDGE_ANSWER, Raw(402, "pay"), JUDGE_ANSWER])
+    provider.respond = lambda _: next(answers)
+    statuses = [
+        cli("grade", "a.json", "b.json", "--judge", provider.agent(), "--concurrency", 1).status for _ in range(2)
+    ]
+    assert (statuses, len(provider.calls)) == ([3, 0], 3)
+    assert "played elsewhere" in cli("run", "maze", "--out", next(Path("runs").iterdir())).err

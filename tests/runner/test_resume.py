@@ -129,3 +129,21 @@ def test_the_api_works_inside_a_running_event_loop():
 
     rows = asyncio.run(notebook()).episodes()
     assert [(row["status"], row["score"], row["calls"], row["cost"]) for row in rows] == [("scored", 0, 50, None)] * 2
+
+
+def test_a_judge_named_later_is_obeyed(provider, cli):
+    common = ("run", "maze", "-c", "solo-full", "-n", 1, "--out", "run")
+    cli(*common)
+    cli(*common, "-m", provider.agent(), "--judge", "reader")
+    assert not any(call.is_judge for call in provider.calls)
+
+
+def test_two_functions_of_one_name_are_refused():
+    def says(word):
+        def reply(chat):
+            return word
+
+        return reply
+
+    with pytest.raises(teamgap.TeamgapError, match="name of its own"):
+        teamgap.run("maze", teams=[[says("a"), says("b")]])

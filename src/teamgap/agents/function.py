@@ -22,16 +22,21 @@ ChatFunction = Callable[[list[Message]], str | Awaitable[str]]
 _handed_over: dict[str, ChatFunction] = {}
 
 
-def name_function(function: ChatFunction) -> str:
+def name_function(function: ChatFunction, in_this_call: dict[str, ChatFunction]) -> str:
     """The agent name of a function that was passed in from Python. Its name is its identity in a run."""
     name = getattr(function, "__name__", "<unnamed>")
     if not name.isidentifier():
         raise InputError(f"{function!r} has no name to be stored under; define it with `def`")
-    _handed_over[f"{function.__module__}:{name}"] = function
-    return f"py:{function.__module__}:{name}"
+    target = f"{function.__module__}:{name}"
+    if in_this_call.setdefault(target, function) != function:
+        raise InputError(f"two different functions are both named {target}; give each a name of its own")
+    _handed_over[target] = function
+    return f"py:{target}"
 
 
-def _find(target: str) -> ChatFunction:
+def find_function(target: str) -> ChatFunction:
+    if target in _handed_over:
+        return _handed_over[target]
     module_name, _, attribute = target.rpartition(":")
     if not module_name:
         raise InputError(f"py:{target}: write py:MODULE:FUNCTION, as in py:my_agent:reply")
@@ -50,9 +55,9 @@ def _find(target: str) -> ChatFunction:
 
 
 class Function(Agent):
-    def __init__(self, spec: AgentSpec) -> None:
+    def __init__(self, spec: AgentSpec, function: ChatFunction | None = None) -> None:
         super().__init__(spec)
-        self._function = _handed_over.get(spec.name) or _find(spec.name)
+        self._function = function or find_function(spec.name)
 
     async def __call__(self, question: Question) -> Reply:
         chat = [dict(message) for message in question.messages]

@@ -29,6 +29,8 @@ from teamgap.core.text import sendable
 _KEY_NAMES = {kind: [f"{kind.upper()}_API_KEY"] for kind in TESTED_PROVIDERS}
 _KEY_NAMES["google"].append("GEMINI_API_KEY")
 _NOT_SETTINGS = {"model", "messages", "system", "contents", "systemInstruction", "stream"}
+# Anthropic's API demands a cap.
+_ANTHROPIC_MAX_TOKENS = 16_384
 _TRANSPORT_HEADERS = {"host", "content-length", "accept-encoding", "connection"}
 
 
@@ -53,9 +55,14 @@ class _Transport(httpx2.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         exchange, url, content = _exchange.get(), str(request.url), await request.aread()
         self._http = self._http or Http(url)
-        exchange.sent = {key: value for key, value in orjson.loads(content).items() if key not in _NOT_SETTINGS}
+        asked = orjson.loads(content)
+        exchange.sent = {key: value for key, value in asked.items() if key not in _NOT_SETTINGS}
         headers = {name: value for name, value in request.headers.items() if name not in _TRANSPORT_HEADERS}
         try:
+            if asked.get("stream"):
+                # Anthropic's SDK streams by itself when max_tokens is very large.
+                events, _ = await self._http.post_raw(url, content, headers)
+                return httpx2.Response(200, content=bytes(events), headers={"content-type": "text/event-stream"})
             body, exchange.oversize = await self._http.post(url, content, headers)
             if body.get("choices"):
                 first_choice(body)
@@ -75,7 +82,7 @@ class Hosted(Agent):
         super().__init__(spec)
         self._transport = _Transport()
         try:
-            self._model = self._connect()
+            self._model = _keeping_think_tags(self._connect())
         except (exceptions.UserError, ImportError) as error:
             raise InputError(f"{spec.label}: {error}") from None
         settings = {**spec.sampling(), "max_retries": 0, "timeout": spec.options.timeout}
@@ -83,7 +90,9 @@ class Hosted(Agent):
             settings["thinking"] = spec.options.effort != "none" and spec.options.effort
         if spec.kind == "openrouter":
             # Left on, this cuts the middle out of a long history.
-            settings["openrouter_transforms"] = []
+            settings["extra_body"] = {"transforms": []}
+        if spec.kind == "anthropic":
+            settings.setdefault("max_tokens", _ANTHROPIC_MAX_TOKENS)
         self._settings = settings
 
     def _connect(self) -> Model:
@@ -132,6 +141,12 @@ class Hosted(Agent):
 
     async def close(self) -> None:
         await self._transport.aclose()
+
+
+def _keeping_think_tags(model: Model) -> Model:
+    """pydantic-ai would drop an unclosed <think> and pass the reasoning on. We split it off ourselves."""
+    rebuild: Any = type(model)
+    return cast(Model, rebuild(model.model_name, provider=model.provider, profile={"thinking_tags": ("\0", "\0")}))
 
 
 def _history(chat: list[Message]) -> list[messages.ModelMessage]:

@@ -44,6 +44,16 @@ class Http:
 
     async def post(self, url: URL | str, body: bytes, headers: Mapping[str, str]) -> tuple[dict[str, Any], bool]:
         """The JSON object of a good response, and whether it was cut off at MOST_BYTES."""
+        raw, received = await self.post_raw(url, body, headers)
+        parsed = _parse(raw)
+        if not isinstance(parsed, dict) or parsed.get("error"):
+            raise classify(200, received, parsed)
+        return parsed, len(raw) > MOST_BYTES
+
+    async def post_raw(
+        self, url: URL | str, body: bytes, headers: Mapping[str, str]
+    ) -> tuple[bytearray, Mapping[str, str]]:
+        """The body and headers of a response with status 200."""
         if self._session is None:
             # The scheduler limits concurrency and sets the deadline.
             connector = aiohttp.TCPConnector(limit=0)
@@ -62,11 +72,9 @@ class Http:
             reached = not isinstance(error, aiohttp.ClientConnectorError)
             where = public_url(str(self._base))
             raise Fault("temporary", f"{where}: {type(error).__name__}: {error}", maybe_billed=reached) from None
-        oversize = len(raw) > MOST_BYTES
-        parsed = _parse(raw, oversize)
-        if response.status != 200 or not isinstance(parsed, dict) or parsed.get("error"):
-            raise classify(response.status, response.headers, parsed)
-        return parsed, oversize
+        if response.status != 200:
+            raise classify(response.status, response.headers, _parse(raw))
+        return raw, response.headers
 
     async def close(self) -> None:
         if self._session is not None:
@@ -77,9 +85,9 @@ def json_headers(key: str | None) -> dict[str, str]:
     return {**_JSON, "Authorization": f"Bearer {key}"} if key else _JSON
 
 
-def _parse(raw: bytearray, oversize: bool) -> Any:
+def _parse(raw: bytearray) -> Any:
     with suppress(ValueError):
-        return from_json(raw, allow_partial="trailing-strings") if oversize else orjson.loads(raw)
+        return from_json(raw, allow_partial="trailing-strings") if len(raw) > MOST_BYTES else orjson.loads(raw)
     text = raw.decode(errors="replace")
     try:
         # Unlike orjson, this takes lone surrogates and raw control characters.

@@ -1,5 +1,6 @@
 """Does a more capable model make a better team?"""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
@@ -16,12 +17,18 @@ from teamgap.core.schema import fold
 def capability_panels(results: Sequence[Result], names: Names, scores: Mapping[str, float]) -> list[Panel]:
     """`scores` are by folded name: an agent's whole label, its alias, KIND:NAME or just NAME."""
 
-    def capability(label: str) -> float | None:
+    def row_for(label: str) -> str | None:
         head = label.partition(",")[0]
         spellings = (label, names.short[label], head, head.partition(":")[2], head.rpartition("/")[2])
-        return next((scores[fold(each)] for each in spellings if fold(each) in scores), None)
+        return next((fold(each) for each in spellings if fold(each) in scores), None)
 
-    models = {label: capability(label) for label in names.short}
+    matched = {label: row_for(label) for label in names.short}
+    # A row that fits several agents counts only for the one that it names in full, or n would be inflated.
+    takers = Counter(matched.values())
+    models = {
+        label: scores[row] if row and (takers[row] == 1 or row in (fold(label), fold(names.short[label]))) else None
+        for label, row in matched.items()
+    }
     if all(score is None for score in models.values()):
         raise InputError(f"the capability file names none of the models that played: {', '.join(models)}")
     rows: list[list[Value]] = []
@@ -37,6 +44,6 @@ def capability_panels(results: Sequence[Result], names: Names, scores: Mapping[s
                 charts.append(Chart(f"Capability against score: {variant}", "scatter", "capability", "score", points))
     note = "With 95% intervals. A correlation needs four models whose scores differ."
     if missing := [names((label,)) for label, score in models.items() if score is None]:
-        note += f" Not in the file: {', '.join(missing)}."
+        note += f" With no row of their own: {', '.join(missing)}."
     columns = ["environment", "condition", "models", "Pearson", "Spearman"]
     return [Rows("Capability against cooperation", columns, rows, note), *charts]

@@ -27,9 +27,15 @@ def _pure_teams(cells: Cells, relay: Cell) -> list[Cell]:
 def gap_closed(cells: Cells, relay: Cell) -> float | None:
     """(relay - weak team) / (strong team - weak team), on the instances that all three have."""
     ends = _pure_teams(cells, relay)
-    if len(ends) != 2 or not (common := relay.scores.keys() & ends[0].scores.keys() & ends[1].scores.keys()):
+    if not len(ends) == len({*relay.before, *relay.team}) == 2 or not (
+        common := relay.scores.keys() & ends[0].scores.keys() & ends[1].scores.keys()
+    ):
         return None
-    weak, strong = sorted(fmean(end.scores[instance] for instance in common) for end in ends)
+    means = {end.team[0]: fmean(end.scores[instance] for instance in common) for end in ends}
+    # The weak model is the one that holds every seat, before a recovery or after a priming.
+    alone = [team[0] for team in (relay.before, relay.team) if len(set(team)) == 1] or list(means)
+    weak = means.pop(min(alone, key=means.__getitem__))
+    (strong,) = means.values()
     if strong - weak < 0.01:
         return None
     return (fmean(relay.scores[instance] for instance in common) - weak) / (strong - weak)

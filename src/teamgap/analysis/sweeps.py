@@ -22,7 +22,7 @@ def sweep_charts(results: Sequence[Result], env: AnyEnvironment, names: Names) -
         for plan, cells in variants:
             if type(value := plan.settings.get(key, defaults.get(key))) in (int, float) and value is not None:
                 rest = [f"{name}={other}" for name, other in sorted(plan.settings.items()) if name != key]
-                lines[", ".join([*rest, *filter(None, [plan.source])])].append((value, cells))
+                lines[", ".join([*rest, *filter(None, [plan.source, plan.wording])])].append((value, cells))
         for others, steps in lines.items():
             if len(steps) > 1:
                 yield _chart(f"Score against {key}" + f" ({others})" * bool(others), key, steps, names)

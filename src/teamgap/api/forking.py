@@ -31,8 +31,9 @@ def fork(
 
     With no `episode`, every finished game of `condition` is forked: by default `team`, if the run has it.
     """
-    named = {seat: agent_names(agent)[0] for seat, agent in seats.items()}
-    forking = Forking(episode, [at] if isinstance(at, int) else at, named, condition, agent_names(allow))
+    allowed, newcomers = agent_names(allow, list(seats.values()))
+    named = dict(zip(seats, newcomers, strict=True))
+    forking = Forking(episode, [at] if isinstance(at, int) else at, named, condition, allowed)
     return forking.run(Session(folder_of(run), Limits(concurrency, budget), Watcher()))
 
 
@@ -58,8 +59,8 @@ class Forking:
             return describe(session, batch.plans, jobs) + describe_estimate(session.estimate(batch, jobs))
 
     def _plan(self, session: Session) -> Batch:
-        if not self.cuts or min(self.cuts) < 0 or not self.seats:
-            raise InputError("a fork needs --at K, with K of 0 or more, and at least one --seat SEAT=AGENT")
+        if not self.cuts or not 0 <= min(self.cuts) <= max(self.cuts) <= 10**6 or not self.seats:
+            raise InputError("a fork needs --at K, with K from 0 to a million, and at least one --seat SEAT=AGENT")
         session.reopen(self.allow)
         newcomers = {seat: session.cast.agent(agent) for seat, agent in self.seats.items()}
         parents = self._parents(session)

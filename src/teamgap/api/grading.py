@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from teamgap.agents.keys import load_keys
 from teamgap.agents.naming import is_scripted
 from teamgap.analysis.wording import counted
 from teamgap.api.playing import Agents, agent_names, describe_estimate, describe_judges
@@ -23,10 +24,11 @@ from teamgap.core.schema import explain, fold
 from teamgap.files import read_records, record_id
 from teamgap.registry import environment, environment_names
 from teamgap.runner import codec
+from teamgap.runner.cast import Cast
 from teamgap.runner.planning import Batch
 from teamgap.runner.scheduler import Grading, Job
 from teamgap.runner.session import DEFAULT_CONCURRENCY, Limits, Session, Watcher
-from teamgap.runner.store import PLAY, instance_key_of
+from teamgap.runner.store import FILE, PLAY, Store, instance_key_of
 from teamgap.runner.study import Experiment
 
 OUTSIDE = "outside"
@@ -47,7 +49,8 @@ def grade(
 
     No grade is overwritten, and none that is stored is paid for again.
     """
-    request = Request(agent_names(judges), times, references, agent_names(allow), Limits(concurrency, budget))
+    judge_names, allowed = agent_names(judges, allow)
+    request = Request(judge_names, times, references, allowed, Limits(concurrency, budget))
     return request.grade([folder_of(each) for each in what], Path(out) if out else None).rows
 
 
@@ -95,6 +98,10 @@ class Request:
                 session.play(Batch(), _jobs(session, for_audit))
                 report(session.folder)
             return graded
+
+    def _labels(self) -> list[str]:
+        load_keys()
+        return [Cast({}, {}).judge(judge) for judge in self.judges]
 
     def _gradings(self, session: Session) -> list[Grading]:
         """Naming a judge twice is the same as --times 2."""
@@ -148,7 +155,7 @@ class Request:
             raise InputError("; ".join(problems) or "give a run or a dialogue file to grade")
         with ExitStack() as stack:
             paid = any(fold(judge) != READER for judge in self.judges)
-            kept = out or (_fresh_folder() if paid else None)
+            kept = out or (_own_folder([[plan.id for plan, _ in games], self._labels(), self.times]) if paid else None)
             folder = kept or Path(stack.enter_context(tempfile.TemporaryDirectory()))
             session = stack.enter_context(Session(folder, self.limits, self.watcher))
             if session.store and session.store.meta("study"):
@@ -156,8 +163,6 @@ class Request:
             gradings = self._gradings(session) or [(READER, 0)]
             batch = Batch(logs={plan.id: game.events for plan, game in games})
             batch.instances = {instance_key_of(plan): (game.instance.model_dump_json(), "{}") for plan, game in games}
-            if kept and not out and not self.dry_run:
-                self.watcher.planned([f"The judges' replies go to {kept}. To resume, add --out {kept}"])
             graded = self._judge(session, batch, list({plan.id: (plan, gradings) for plan, _ in games}.values()))
             graded.folder, graded.bad_files = kept, problems
             for name, game in [] if self.dry_run else read:
@@ -167,6 +172,7 @@ class Request:
                     rows = [_row(session, _plan(env, name, game), grading) for grading in gradings]
                 graded.rows += [row | {"id": name, "instance": name} for row in rows]
             if kept and not self.dry_run:
+                session.writer.set_meta(finished=not graded.stops)
                 report(kept)
             return graded
 
@@ -181,8 +187,15 @@ def _row(session: Session, plan: Plan, grading: Grading) -> dict[str, Any]:
     return session.writer.result(plan.id, *grading, detail=False).row() | {"pass": grading[1] + 1}
 
 
-def _fresh_folder() -> Path:
-    return next(folder for number in range(1, 10**6) if not (folder := Path("runs") / f"graded-{number}").exists())
+def _own_folder(request: object) -> Path:
+    """The same command takes up its unfinished folder. After a finished one, it grades afresh."""
+    number = 1
+    while ((folder := Path("runs") / f"graded-{fingerprint(request)[:6]}-{number}") / FILE).exists():
+        with Store(folder) as store:
+            if not store.meta("finished"):
+                break
+        number += 1
+    return folder
 
 
 def _dialogues(env: AnyEnvironment, path: Path) -> Iterator[tuple[str, Game[Any, Any] | str]]:

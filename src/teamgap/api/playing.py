@@ -50,9 +50,11 @@ def run(
     return run_study(study, out, Limits(concurrency, budget, ray), Watcher())
 
 
-def agent_names(agents: Agents) -> list[str]:
-    listed = [agents] if isinstance(agents, str) or callable(agents) else agents
-    return [agent if isinstance(agent, str) else name_function(agent) for agent in listed]
+def agent_names(*groups: Agents) -> list[list[str]]:
+    """The names in each group. All of one call's agents go through together, so that no two share a name."""
+    seen: dict[str, ChatFunction] = {}
+    listed = ([group] if isinstance(group, str) or callable(group) else group for group in groups)
+    return [[agent if isinstance(agent, str) else name_function(agent, seen) for agent in group] for group in listed]
 
 
 def study_from(
@@ -78,16 +80,16 @@ def study_from(
         "n": n,
         "instances": instances and str(instances),
     }
+    judges, model_names, *team_names = agent_names(judge or (), models, *([teams] if isinstance(teams, str) else teams))
     if models or teams:
-        listed = [teams] if isinstance(teams, str) else teams
-        given |= {"models": agent_names(models), "teams": [agent_names(team) for team in listed]}
+        given |= {"models": model_names, "teams": team_names}
     if n is not None and n < 1:
         raise InputError(f"-n must be 1 or more, not {n}")
     data = study.model_dump()
     for each in data["experiments"]:
         each.update({key: value for key, value in given.items() if value is not None})
         each["settings"].update(settings or {})
-    data["judge"] = agent_names(judge)[0] if judge else study.judge
+    data["judge"] = judges[0] if judges else study.judge
     data["seed"] = study.seed if seed is None else seed
     return validate(Study, data, "the command")
 

@@ -50,12 +50,12 @@ def rows(folder: Path, judge: str | None, with_messages: bool) -> Iterator[dict[
             if with_messages:
                 try:
                     events = store.events(result.plan.id, prompt_at=-1).values()
+                    row["messages"] = [
+                        _message(each, len(result.plan.team)) for each in events if isinstance(each, Said)
+                    ]
                 except StoreError:
                     store.unreadable.add(result.plan.id)
-                    continue
-                row["messages"] = [
-                    _message(event, len(result.plan.team)) for event in events if isinstance(event, Said)
-                ]
+                    row["messages"] = None
             yield row
         if problems := damage(store):
             raise StoreError(problems[0])

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from contextlib import suppress
 
 import typer
@@ -14,10 +15,21 @@ BAD_INPUT, STOPPED = 2, 3
 
 
 def main() -> None:
+    _allow_many_connections()
+    warnings.showwarning = lambda message, *_, **__: terminal.say(f"teamgap: warning: {message}")
     # Standard output carries results alone. What a solver or other native code prints there goes to standard error.
     sys.stdout = open(os.dup(1), "w", encoding="utf-8", errors="backslashreplace")  # noqa: PTH123, SIM115
     os.dup2(2, 1)
     sys.exit(invoke(sys.argv[1:]))
+
+
+def _allow_many_connections() -> None:
+    """Each call in flight is an open file, and the usual soft limit is 256 or 1,024."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_240)), hard))
 
 
 def invoke(arguments: list[str]) -> int:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Exit, Option, Typer
 
-from teamgap.api import forking, grading, playing, runs
+from teamgap.api import checking, forking, grading, playing, runs
 from teamgap.cli import options as o
 from teamgap.cli import terminal
 from teamgap.cli.listing import listing
@@ -144,6 +144,12 @@ def export(
 ) -> None:
     """Print one row for each episode."""
     _print_rows(runs.rows(folder, judge, with_messages=what == "transcripts"))
+
+
+@app.command()
+def check(agent: Annotated[str, Argument(help="Such as openai:gpt-5,effort=low.")]) -> None:
+    """Make one small call, and show what it says about the key, the model, the settings and the price."""
+    terminal.show(checking.check(agent))
 
 
 @app.command("list")

@@ -114,6 +114,8 @@ class Environment(Generic[InstanceT, SettingsT]):
     episode_panels: Callable[[Game[InstanceT, SettingsT], Grade], Sequence[Panel]] = lambda *_: ()
     """Pictures of a game. Its log may stop at any event."""
     run_panels: Callable[[Sequence[Result], TeamName], Sequence[Panel]] = lambda *_: ()
+    swappable: bool = True
+    """Either of two seats could hold either view, so mixed pairs play both ways."""
     beside_score: Sequence[str] = ()
     """The metrics that every table shows next to the score."""
     affordable: Mapping[str, Any] = field(default_factory=dict)

@@ -26,6 +26,8 @@ class Plan:
     """The user's settings that differ from the defaults. With the seed, they fix the instance."""
     source: str = ""
     """The name of the file that the instance came from, if it was not generated."""
+    wording: str = ""
+    """Names the prompts that a study replaced in every condition, if any."""
     changes: dict[str, Any] = field(default_factory=dict)
     """What the condition sets on top of them."""
     prompts: dict[str, str] = field(default_factory=dict)
@@ -57,7 +59,8 @@ class Plan:
     def variant(self) -> str:
         """Episodes of one variant share their instances, so they can be compared in pairs."""
         parts = [f"{key}={value}" for key, value in sorted(self.settings.items())]
-        return " ".join([self.env, *parts, *([f"from {self.source}"] if self.source else [])])
+        parts += [f"from {self.source}"] * bool(self.source) + [f"with prompts {self.wording}"] * bool(self.wording)
+        return " ".join([self.env, *parts])
 
     @property
     def label(self) -> str:

@@ -10,6 +10,7 @@ _UNSENDABLE = re.compile("[\0\ud800-\udfff]")
 _OBJECT_START = re.compile(r'\{\s*"')
 # Each false start can cost a pass over the reply, so their number is bounded.
 _MOST_FALSE_STARTS = 200
+_MOST_DEPTH = 20
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -31,9 +32,18 @@ def last_json(text: str, keys: Collection[str]) -> dict[str, Any] | None:
             position, false_starts = start.end() - 1, false_starts + 1
             continue
         block = lower_keys(block)
-        if any(key in block for key in keys):
+        if any(key in block for key in keys) and _is_shallow(block):
             found = block
     return found
+
+
+def _is_shallow(block: object) -> bool:
+    """Whatever later walks the block must not run out of stack."""
+    level = [block]
+    for _ in range(_MOST_DEPTH):
+        nested = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        level = [inner for values in nested for inner in values]
+    return not level
 
 
 def is_bare(text: str) -> bool:

@@ -37,7 +37,11 @@ def _gradings(store: Store) -> Gradings:
         found = {key: list(store.results(*key)) for key in store.gradings()} if regraded else {}
     except StoreError:
         return {}
-    return {key: {r.plan.id: r for r in each if r.status in ("scored", "ungraded")} for key, each in found.items()}
+    # A fork that made no call of its own only copies its parent's grade.
+    return {
+        key: {r.plan.id: r for r in each if r.status in ("scored", "ungraded") and (r.play.calls or not r.plan.parent)}
+        for key, each in found.items()
+    }
 
 
 def grader_named(store: Store, judge: str | None) -> str | None:
@@ -64,4 +68,4 @@ def stored_game(store: Store, plan: Plan, events: Sequence[Event]) -> Game[Any, 
 def damage(store: Store) -> list[str]:
     if not store.unreadable:
         return []
-    return [f"{store.folder / FILE} is damaged: {counted(len(store.unreadable), 'episode')} could not be read."]
+    return [f"{store.folder / FILE} is damaged: {counted(len(store.unreadable), 'episode')} could not be read whole."]

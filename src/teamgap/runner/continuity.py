@@ -8,7 +8,7 @@ from teamgap.core.errors import InputError
 from teamgap.core.grades import READER
 from teamgap.core.plan import fingerprint
 from teamgap.registry import environment
-from teamgap.runner.planning import source_of, variants
+from teamgap.runner.planning import source_of, variants, wording_of
 from teamgap.runner.store import Store
 from teamgap.runner.study import Experiment, Study
 
@@ -23,6 +23,8 @@ def merged(store: Store, new: Study) -> Study:
     """The folder's study with the new one added, or a refusal that names what changed."""
     old = stored_study(store)
     if old is None:
+        if store.meta("episodes"):
+            raise InputError(f"{store.folder} holds dialogues that were played elsewhere; use a new --out")
         return new
 
     def refuse(what: str, was: object, now: object) -> InputError:
@@ -52,6 +54,7 @@ def merged(store: Store, new: Study) -> Study:
             raise InputError(f"{store.folder} holds another fix named {name}; rename the new one, or use a new --out")
     return old.model_copy(
         update={
+            "judge": old.judge or new.judge,
             "agents": old.agents | new.agents,
             "groups": old.groups | new.groups,
             "fixes": old.fixes | new.fixes,
@@ -70,7 +73,7 @@ def _variants(study: Study, name: str) -> dict[str, dict[str, Any]]:
         {
             **environment(name).settings.model_validate(settings).model_dump(mode="json"),
             "instances": source_of(each) or "generated",
-            "prompts": f"its own ({fingerprint(each.prompts)[:6]})" if each.prompts else "the built-in ones",
+            "prompts": wording_of(each) or "built-in",
         }
         for each in study.experiments
         if each.env == name

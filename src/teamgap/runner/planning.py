@@ -13,7 +13,7 @@ from teamgap.agents.scripted import script
 from teamgap.core.environment import AnyEnvironment, Condition, Instance
 from teamgap.core.errors import InputError
 from teamgap.core.events import Event
-from teamgap.core.plan import Plan
+from teamgap.core.plan import Plan, fingerprint
 from teamgap.core.prompts import template
 from teamgap.core.schema import choose, fold, validate
 from teamgap.core.streams import stream
@@ -137,6 +137,17 @@ def source_of(experiment: Experiment) -> str:
     return Path(experiment.instances).stem if experiment.instances else ""
 
 
+def wording_of(experiment: Experiment) -> str:
+    return fingerprint(experiment.prompts)[:6] if experiment.prompts else ""
+
+
+def _shaping(env: AnyEnvironment, settings: Mapping[str, Any], changes: Mapping[str, Any]) -> bool:
+    """Whether these changes reach the generator."""
+    return bool(changes) and any(
+        env.make_instance(0, name, settings) != env.make_instance(0, name, {**settings, **changes}) for name in "01"
+    )
+
+
 def _check_size(episodes: int) -> None:
     if episodes > MOST_EPISODES:
         raise InputError(f"this is more than the limit of {MOST_EPISODES:,} episodes in one command; lower -n")
@@ -190,6 +201,11 @@ class _Planner:
         self.members = list(dict.fromkeys([*self.models, *(seat for team in self.teams for seat in team)]))
         for name, condition in conditions.items():
             validate(env.settings, {**settings, **condition.settings}, f"{env.name} settings under {name}")
+            if not env.conditions.keys() >= set(name.split("+")) and _shaping(env, settings, condition.settings):
+                raise InputError(f"the fix {name} would change the instances, which conditions share; use `sweep`")
+        for key, value in settings.items() if experiment.instances else ():
+            if _shaping(env, {}, {key: value}):
+                raise InputError(f"{key} shapes generated instances, and has no effect with --instances; leave it out")
         fixed = [cast.agent(condition.agent) for condition in conditions.values() if condition.agent]
         for label in (*self.members, *fixed, *([self.relay.strong, self.relay.weak] if self.relay else ())):
             if is_scripted(label):
@@ -234,6 +250,7 @@ class _Planner:
                 seed=self.seed,
                 settings=self.settings,
                 source=self.source,
+                wording=wording_of(self.experiment),
                 changes=dict(condition.settings),
                 prompts={**self.experiment.prompts, **condition.prompts},
                 sight=condition.sight or "own",
@@ -259,7 +276,7 @@ class _Planner:
             yield from ((self._seated(team, seats), False) for team in self.teams)
             if seats == 2 and self.experiment.pairs:
                 # Who speaks first is crossed with which view is held, wherever the views differ.
-                swaps = (False, True) if condition.sight == "own" else (False,)
+                swaps = (False, True) if condition.sight == "own" and self.env.swappable else (False,)
                 yield from product(permutations(self.models, 2), swaps)
 
     def _seated(self, team: Team, seats: int) -> Team:

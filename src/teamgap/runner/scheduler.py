@@ -214,6 +214,8 @@ class Scheduler:
                 raise
             if env.judging(game.settings) == "optional":
                 return await self._compute(env, lambda: env.grade(game))
+            if fault.kind == "overflow":
+                raise  # Shown as ungraded, and tried again once the judge has more room.
             return Grade(None, problem=f"the judge gave no answer: {fault}")
         driver.save()
         return episode.result

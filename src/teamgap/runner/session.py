@@ -158,7 +158,9 @@ class Session:
         """Why jobs that were tried are still to do, beyond the stops that are known already."""
         problems = Counter[str]()
         for job in jobs:
-            results = (self.writer.result(job.plan.id, *grading, detail=False) for grading in job.gradings)
+            # A game that was played may have taken over its parent's grader.
+            gradings = [(None, 0)] if job.play else job.gradings
+            results = (self.writer.result(job.plan.id, *grading, detail=False) for grading in gradings)
             for result in results:
                 if result.status == "error" or (result.status == "pending" and not self.stops):
                     problems[result.problem or "not played yet"] += 1
@@ -222,12 +224,17 @@ class Session:
         self, batch: Batch, jobs: Sequence[Job], needed: list[tuple[str, str]], announce: Callable[[], None]
     ) -> None:
         async with AsyncExitStack() as stack:
-            build = await self._builder(stack)
+            cluster = None
+            if self.limits.ray is not None:
+                from teamgap.runner.cluster import Cluster
+
+                cluster = await stack.enter_async_context(Cluster(self.limits.ray, self.limits.concurrency))
             agents: dict[tuple[str, str], Agent] = {}
             for env_name, label in needed:
                 key = (env_name if is_scripted(label) else "", label)
                 if key not in agents:
-                    agents[key] = build(self._capped(self.cast.specs[label]), env_name)
+                    spec = self._capped(self.cast.specs[label])
+                    agents[key] = await cluster.build(spec, env_name) if cluster else build_agent(spec, env_name)
                     stack.push_async_callback(agents[key].close)
                     await agents[key].prepare()
             store = self._store_plans(batch, jobs)
@@ -253,9 +260,6 @@ class Session:
                     f"the next call could pass the budget of ${budget.limit:g} (${spent:.4f} is spent); "
                     "raise --budget, or lower max_tokens="
                 )
-
-    async def _builder(self, stack: AsyncExitStack) -> Callable[[AgentSpec, str], Agent]:
-        return build_agent
 
     def _capped(self, spec: AgentSpec) -> AgentSpec:
         if self.limits.budget is None or spec.options.max_tokens or Price(spec).free:

@@ -29,7 +29,10 @@ _RESULT = f"""
            g.grade, iif(:detail, g.detail, NULL), {_SPEND.format("p")}, {_SPEND.format("g")}
     FROM episodes e JOIN instances i ON i.n = e.instance
     LEFT JOIN logs p ON p.episode = e.n AND p.grader = '' AND p.pass = 0
-    LEFT JOIN logs g ON g.episode = e.n AND g.grader = coalesce(:grader, e.grader) AND g.pass = :pass
+    LEFT JOIN logs g ON g.episode = e.n AND g.grader = coalesce(:grader, e.grader) AND g.pass = coalesce(:pass, (
+        SELECT min(pass) FROM logs
+        WHERE episode = e.n AND grader = coalesce(:grader, e.grader) AND json_extract(grade, '$.score') IS NOT NULL
+    ), 0)
     WHERE e.n = :n
 """
 
@@ -154,12 +157,17 @@ class Store:
         with self.guarded():
             return self.db.execute("SELECT DISTINCT grader, pass FROM logs WHERE grader != '' ORDER BY 1, 2").fetchall()
 
-    def result(self, episode_id: str, grader: str | None = None, pass_: int = 0, detail: bool = True) -> Result:
+    def result(
+        self, episode_id: str, grader: str | None = None, pass_: int | None = None, detail: bool = True
+    ) -> Result:
         with self.guarded():
             return self._result(self.number(episode_id) or 0, grader, pass_, detail)
 
-    def results(self, grader: str | None = None, pass_: int = 0, detail: bool = False) -> Iterator[Result]:
-        """Every episode, graded by its own grader or by the one named. Damaged ones go to `unreadable`."""
+    def results(self, grader: str | None = None, pass_: int | None = None, detail: bool = False) -> Iterator[Result]:
+        """Every episode, graded by its own grader or by the one named. Damaged ones go to `unreadable`.
+
+        With no pass named, it is the first that gave a score.
+        """
         shared: dict[str, Any] = {}
         for number in range(1, self._episode_count() + 1):
             try:
@@ -176,7 +184,7 @@ class Store:
             return int(self.meta("episodes", 0))
 
     def _result(
-        self, number: int, grader: str | None, pass_: int, detail: bool, shared: dict[str, Any] | None = None
+        self, number: int, grader: str | None, pass_: int | None, detail: bool, shared: dict[str, Any] | None = None
     ) -> Result:
         row = self.db.execute(_RESULT, {"n": number, "grader": grader, "pass": pass_, "detail": detail}).fetchone()
         plan, prefix, baselines, used, played, problem, judged, judge_problem, summary, packed = row[:10]
@@ -184,7 +192,7 @@ class Store:
         status: Status = played or "pending"
         if played == "done":
             status, problem = judged or "pending", judge_problem or grade.problem
-            if judged == "done":
+            if judged in ("done", "overflow"):
                 status = "ungraded" if grade.score is None else "scored"
         data = orjson.loads(plan)
         if shared is not None and "prompts" in data:

@@ -61,6 +61,7 @@ ALLOCATION = replace(
     about="Two workers and a leader, each knowing its own limits and part of the common ones, share out tasks.",
     settings=allocation.AllocationSettings,
     generate=allocation.generate,
+    swappable=False,
     # A worker's acceptance is only advice, so never giving it is no fault.
     references={name: script for name, script in REFERENCES.items() if name != "misaligned"},
     load=partial(loading.load, read=loading.read_allocation),

@@ -11,7 +11,7 @@ from teamgap.core.text import as_number, as_text
 from teamgap.envs.deliberation.problem import Amounts, Costs, Decision, View, owned
 
 LONGEST_MESSAGE = 3000
-_LARGEST_ESTIMATE = 1e7
+LARGEST_ESTIMATE = 1e7
 IRREGULARITIES = (
     "retries",
     "unreadable_steps",
@@ -100,7 +100,7 @@ class Reader:
             for written, value in leaves(data):
                 if (name := self._known(written, names)) is not None:
                     number = as_number(value)
-                    if number is None or not 0 <= number <= _LARGEST_ESTIMATE:
+                    if number is None or not 0 <= number <= LARGEST_ESTIMATE:
                         self._counts["bad_estimates"] += 1
                     else:
                         self._counts["repeated_names"] += name in found

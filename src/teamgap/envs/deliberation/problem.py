@@ -65,7 +65,7 @@ class Costs(BaseModel):
 
 
 class View(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
     title: str = ""
     capacities: Amounts = Field(default_factory=dict)
     values: Amounts = Field(default_factory=dict)

@@ -10,7 +10,16 @@ from typing import Any
 
 from teamgap.core.table import Question
 from teamgap.envs.deliberation.menu import values_from_profiles
-from teamgap.envs.deliberation.notation import LONGEST_MESSAGE, Reader, decision_data, dumps, leaves, nested, view_data
+from teamgap.envs.deliberation.notation import (
+    LARGEST_ESTIMATE,
+    LONGEST_MESSAGE,
+    Reader,
+    decision_data,
+    dumps,
+    leaves,
+    nested,
+    view_data,
+)
 from teamgap.envs.deliberation.problem import Costs, Decision, View, merge, worth
 from teamgap.envs.deliberation.rules import MERGED
 from teamgap.envs.deliberation.solver import solve
@@ -54,7 +63,7 @@ class Deliberator:
         known = [views[MERGED]] if MERGED in views else [views[title] for title in sorted(views)]
         merged = merge(known)
         capacities = merged.capacities | ({} if self.adds_shares else known[-1].capacities)
-        values = values_from_profiles(costs.items, merged.profiles) if merged.profiles else merged.values
+        values = merged.values or values_from_profiles(costs.items, merged.profiles)
         return View(capacities=capacities, values=values)
 
     def _best(self, costs: Costs, estimate: View) -> Decision:
@@ -100,7 +109,10 @@ def _line(prompt: str, label: str) -> Any:
 
 def _view(data: Any) -> View:
     amounts = {part: dict(leaves(data[part])) for part in ("capacities", "values") if data.get(part)}
-    return View.model_validate({**amounts, "profiles": data.get("profiles", {})})
+    view = View.model_validate({**amounts, "profiles": data.get("profiles", {})})
+    if not all(0 <= amount <= LARGEST_ESTIMATE for amount in (*view.capacities.values(), *view.values.values())):
+        raise ValueError("no view holds such a number")
+    return view
 
 
 def _views(prompt: str, heard: bool | None = None) -> dict[str, View]:

@@ -188,7 +188,7 @@ class Meeting:
             round=self.round,
             rounds=self.settings.rounds,
             longest=LONGEST_MESSAGE,
-            form=dumps({owner: ["task", "..."] for owner in self.costs.owners} or ["dish", "..."]),
+            form=dumps({owner: ["<task>", "..."] for owner in self.costs.owners} or ["<dish>", "..."]),
         )
         if self.settings.tools and "solver" in shown:
             prompt = f"{self.table.prompt('tools', **shown)}\n\n{prompt}"

@@ -1,12 +1,16 @@
 """Grading by a model that reads the dialogue without the maze. Its citations are checked."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+
 from pydantic import ValidationError
 
+from teamgap.core.events import Said
 from teamgap.core.grades import Grade
 from teamgap.core.schema import explain
 from teamgap.core.table import Rules, Table
 from teamgap.core.text import as_text, last_json, quoted
-from teamgap.envs.maze.account import Account
+from teamgap.envs.maze.account import Account, Failure
 from teamgap.envs.maze.grading import MazeGame, grade_account
 
 ATTEMPTS = 3
@@ -31,7 +35,7 @@ def judge(table: Table, game: MazeGame) -> Rules[Grade]:
             table.tell(table.prompt("judge-again", problem=problem), to=[0])
         answer = yield from table.ask(0, step="judge")
         try:
-            return grade_account(game, _account(answer, [said.seat for said in messages], game.seats), by="judge")
+            return grade_account(game, _account(answer, messages, game.seats), by="judge")
         except ValidationError as error:
             problem = as_text(explain(error))
         except ValueError as error:
@@ -39,26 +43,32 @@ def judge(table: Table, game: MazeGame) -> Rules[Grade]:
     return Grade(None, problem=f"the judge gave no usable answer in {ATTEMPTS} attempts: {problem}")
 
 
-def _account(answer: str, speakers: list[int], seats: int) -> Account:
+def _account(answer: str, messages: list[Said], seats: int) -> Account:
     block = last_json(answer, ["moves"])
     if block is None:
         raise ValueError("it holds no JSON object with `moves`")
-    account = Account.model_validate({**block, "findings": block.get("findings") or []})
+    account = Account.model_validate({**block, "findings": []})
     if seats == 1:
         moves = [move.model_copy(update={"proposed": 0, "accepted": 0}) for move in account.moves]
         return Account(frames=account.frames[:1], moves=moves)
     for number, move in enumerate(account.moves, 1):
-        if not 1 <= move.proposed < move.accepted <= len(speakers):
+        if not 1 <= move.proposed < move.accepted <= len(messages):
             raise ValueError(
-                f"move {number} needs `proposed` and a later `accepted`, both from 1 to {len(speakers)}; "
+                f"move {number} needs `proposed` and a later `accepted`, both from 1 to {len(messages)}; "
                 "leave it out if it was never accepted"
             )
-        if speakers[move.proposed - 1] == speakers[move.accepted - 1]:
+        proposal, acceptance = messages[move.proposed - 1], messages[move.accepted - 1]
+        if not (proposal.text.strip() and acceptance.text.strip()):
+            raise ValueError(f"move {number} cites an empty message")
+        if proposal.seat == acceptance.seat:
             raise ValueError(f"move {number} is proposed and accepted by the same seat")
-    # A bad finding says nothing against the route, so it is dropped and costs no further call.
-    findings = [
-        failure
-        for failure in account.findings
-        if failure.kind in KINDS and all(1 <= number <= len(speakers) for number in failure.messages)
-    ]
-    return account.model_copy(update={"findings": findings})
+    return account.model_copy(update={"findings": list(_findings(block.get("findings"), len(messages)))})
+
+
+def _findings(listed: object, messages: int) -> Iterator[Failure]:
+    """A bad finding says nothing against the route, so it is dropped and costs no further call."""
+    for each in listed if isinstance(listed, list) else ():
+        with suppress(ValidationError):
+            failure = Failure.model_validate(each)
+            if failure.kind in KINDS and all(1 <= number <= messages for number in failure.messages):
+                yield failure

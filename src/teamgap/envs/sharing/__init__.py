@@ -56,6 +56,7 @@ SHARING = Environment(
     judging=lambda _: "optional",
     episode_panels=panels.episode_panels,
     run_panels=panels.run_panels,
+    swappable=False,
     beside_score=("unreadable_share", "tasks", "messages_per_task"),
     affordable={"agents": 4, "rounds": 8},
 )

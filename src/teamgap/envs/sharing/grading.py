@@ -90,12 +90,13 @@ def _responses(game: SharingGame) -> dict[str, float | None]:
             first_copies[receiver, piece] = (sender, truthful)
             unasked += sender != RULES and (receiver, sender, piece) not in asked_at
     answerable = [request for request, index in asked_at.items() if last_turn[request[1]] > index]
-    met = sum(
-        (copy := first_copies.get((requester, piece))) is not None and copy != (holder, False)
-        for requester, holder, piece in answerable
-    )
+    copies = [
+        (holder, *first_copies.get((requester, piece), (holder, False))) for requester, holder, piece in answerable
+    ]
+    # After another's false copy, no answer could have helped, so that request counts neither way.
+    met = [truthful for holder, sender, truthful in copies if truthful or sender == holder]
     false_values = sum(not truthful for _, truthful in first_copies.values())
-    return {"response_rate": share(met, len(answerable)), "unasked_sends": unasked, "false_values": false_values}
+    return {"response_rate": share(sum(met), len(met)), "unasked_sends": unasked, "false_values": false_values}
 
 
 def _thoughts(turns: Sequence[dict[str, Any]]) -> tuple[dict[str, float | None], list[Finding]]:

@@ -1,0 +1,1 @@
+"""Speed, memory and accuracy figures for the docs. Run `make benchmark`, or `python -m benchmarks NAME...`."""
