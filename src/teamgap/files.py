@@ -6,6 +6,7 @@ import io
 import json
 import re
 from collections.abc import Collection, Hashable, Iterable, Sequence
+from functools import cache
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,12 @@ def templates(package: str) -> dict[str, str]:
     """The prompt templates in a package's `prompts` folder, by name."""
     folder = resources.files(package) / "prompts"
     return {file.name.removesuffix(".jinja"): file.read_text(encoding="utf-8") for file in folder.iterdir()}
+
+
+@cache
+def catalogue(package: str, name: str) -> Any:
+    """A YAML file that a package ships."""
+    return yaml.safe_load((resources.files(package) / f"{name}.yaml").read_text(encoding="utf-8"))
 
 
 def read_text(path: Path, most_bytes: int = MOST_BYTES) -> str:

@@ -100,21 +100,10 @@ def test_reasoning_fields_are_kept_and_reach_no_seat(kind, key, talk, provider):
     assert (replies[0].text, replies[0].reasoning) == ("Hello", "SECRET") and "SECRET" not in sent(provider)
 
 
-def test_a_reply_that_the_sdk_streams_arrives_whole(talk):
-    def streamed(call):
-        assert call.body["stream"]
-        events = [
-            {"type": "message_start", "message": wire(call, None) | {"stop_reason": None}},
-            {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
-            {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": "Hello"}},
-            {"type": "content_block_stop", "index": 0},
-            {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 7}},
-            {"type": "message_stop"},
-        ]
-        return Raw(200, "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events))
-
-    _, replies, _ = talk("anthropic", error(529, message="busy"), streamed, options=",max_tokens=60000", messages=1)
-    assert (replies[0].text, replies[0].usage["output"]) == ("Hello", 7)
+@pytest.mark.parametrize("options", ["", ",max_tokens=60000", ",max_tokens=60000,timeout=30"])
+def test_anthropic_s_sdk_is_kept_from_streaming(talk, provider, options):
+    _, replies, _ = talk("anthropic", "Hello", options=options, messages=1)
+    assert replies[0].text == "Hello" and not provider.calls[0].body.get("stream")
 
 
 def test_signed_reasoning_is_never_replayed(talk, provider):

@@ -29,7 +29,7 @@ from teamgap.core.text import sendable
 _KEY_NAMES = {kind: [f"{kind.upper()}_API_KEY"] for kind in TESTED_PROVIDERS}
 _KEY_NAMES["google"].append("GEMINI_API_KEY")
 _NOT_SETTINGS = {"model", "messages", "system", "contents", "systemInstruction", "stream"}
-# Anthropic's API demands a cap.
+# Anthropic's API demands a cap. Given one and a timeout, its SDK never streams, which _Transport relies on.
 _ANTHROPIC_MAX_TOKENS = 16_384
 _TRANSPORT_HEADERS = {"host", "content-length", "accept-encoding", "connection"}
 
@@ -59,10 +59,6 @@ class _Transport(httpx2.AsyncBaseTransport):
         exchange.sent = {key: value for key, value in asked.items() if key not in _NOT_SETTINGS}
         headers = {name: value for name, value in request.headers.items() if name not in _TRANSPORT_HEADERS}
         try:
-            if asked.get("stream"):
-                # Anthropic's SDK streams by itself when max_tokens is very large.
-                events, _ = await self._http.post_raw(url, content, headers)
-                return httpx2.Response(200, content=bytes(events), headers={"content-type": "text/event-stream"})
             body, exchange.oversize = await self._http.post(url, content, headers)
             if body.get("choices"):
                 first_choice(body)
@@ -146,7 +142,8 @@ class Hosted(Agent):
 def _keeping_think_tags(model: Model) -> Model:
     """pydantic-ai would drop an unclosed <think> and pass the reasoning on. We split it off ourselves."""
     rebuild: Any = type(model)
-    return cast(Model, rebuild(model.model_name, provider=model.provider, profile={"thinking_tags": ("\0", "\0")}))
+    never = "\ud800"  # No reply holds a lone surrogate by the time it is read.
+    return cast(Model, rebuild(model.model_name, provider=model.provider, profile={"thinking_tags": (never, never)}))
 
 
 def _history(chat: list[Message]) -> list[messages.ModelMessage]:

@@ -44,13 +44,13 @@ class Http:
 
     async def post(self, url: URL | str, body: bytes, headers: Mapping[str, str]) -> tuple[dict[str, Any], bool]:
         """The JSON object of a good response, and whether it was cut off at MOST_BYTES."""
-        raw, received = await self.post_raw(url, body, headers)
+        raw, received = await self._post(url, body, headers)
         parsed = _parse(raw)
         if not isinstance(parsed, dict) or parsed.get("error"):
             raise classify(200, received, parsed)
         return parsed, len(raw) > MOST_BYTES
 
-    async def post_raw(
+    async def _post(
         self, url: URL | str, body: bytes, headers: Mapping[str, str]
     ) -> tuple[bytearray, Mapping[str, str]]:
         """The body and headers of a response with status 200."""

@@ -7,8 +7,9 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from teamgap.envs.deliberation.generating import best_candidate, catalogue
+from teamgap.envs.deliberation.generating import best_candidate
 from teamgap.envs.deliberation.problem import MOST_OPTIONS, Amounts, Costs, DeliberationSettings, Problem, View, owned
+from teamgap.files import catalogue
 
 _LEADER_SHARE = 0.6
 
@@ -50,7 +51,7 @@ def build(
 
 
 def generate(rng: Random, settings: AllocationSettings) -> Problem:
-    theme = rng.randrange(len(catalogue("allocation")))
+    theme = rng.randrange(len(catalogue(__package__, "allocation")))
     return best_candidate(lambda: _draw(rng, settings, theme), leaders_share_for_the_total, settings, fewest_chosen=1)
 
 
@@ -60,7 +61,7 @@ def leaders_share_for_the_total(problem: Problem) -> View:
 
 
 def _draw(rng: Random, settings: AllocationSettings, number: int) -> Problem:
-    theme = catalogue("allocation")[number]
+    theme = catalogue(__package__, "allocation")[number]
     names = rng.sample(list(theme["tasks"]), len(theme["tasks"]))
     # Past the catalogue's size, tasks come round again under a number.
     tasks = {

@@ -1,12 +1,7 @@
 """What the two generators share."""
 
 from collections.abc import Callable
-from functools import cache
-from importlib import resources
 from statistics import fmean
-from typing import Any
-
-import yaml
 
 from teamgap.core.errors import InputError
 from teamgap.envs.deliberation.problem import DeliberationSettings, Problem, View, usage
@@ -14,11 +9,6 @@ from teamgap.envs.deliberation.solver import solve, solved
 
 HARD = 0.7
 _MOST_DRAWS = 1500
-
-
-@cache
-def catalogue(name: str) -> Any:
-    return yaml.safe_load((resources.files(__package__) / f"{name}.yaml").read_text(encoding="utf-8"))
 
 
 def best_candidate(

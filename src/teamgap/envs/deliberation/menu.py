@@ -8,8 +8,9 @@ from statistics import fmean
 
 from pydantic import Field
 
-from teamgap.envs.deliberation.generating import best_candidate, catalogue
+from teamgap.envs.deliberation.generating import best_candidate
 from teamgap.envs.deliberation.problem import Amounts, Costs, DeliberationSettings, Problem, View
+from teamgap.files import catalogue
 
 SEATS = ("agent_0", "agent_1")
 _COOKABLE_SHARE = 0.47
@@ -29,14 +30,16 @@ def base_value(recipe: Mapping[str, float]) -> float:
 
 @cache
 def _traits(dish: str) -> list[str]:
-    cuisine, styles, recipe = catalogue("menu")["dishes"][dish]
-    kinds = (kind for ingredient in recipe for kind in catalogue("menu")["ingredients"][ingredient])
+    cuisine, styles, recipe = catalogue(__package__, "menu")["dishes"][dish]
+    kinds = (kind for ingredient in recipe for kind in catalogue(__package__, "menu")["ingredients"][ingredient])
     return list(dict.fromkeys([cuisine, *styles, *kinds]))
 
 
 def rating(dish: str, phrases: Iterable[str]) -> float:
     """From 0 to 2, by rule from a guest's profile and the dish's traits."""
-    effects = [catalogue("menu")["phrases"].get(phrase, {}).get(t, 0) for phrase in phrases for t in _traits(dish)]
+    effects = [
+        catalogue(__package__, "menu")["phrases"].get(phrase, {}).get(t, 0) for phrase in phrases for t in _traits(dish)
+    ]
     return 0.0 if "never" in effects else round(min(2.0, max(0.1, 1.0 + sum(effects))), 2)
 
 
@@ -95,7 +98,7 @@ def _ignoring_preferences(problem: Problem) -> View:
 
 
 def _draw(rng: Random, settings: MenuSettings, semantic: bool, fewest_cookable: int) -> Problem | None:
-    book = catalogue("menu")
+    book = catalogue(__package__, "menu")
     recipes: dict[str, Amounts] = {name: recipe for name, (*_, recipe) in book["dishes"].items()}
     # Staples are in stock more often than other things, so that dishes compete for them.
     uses = Counter(kind for recipe in recipes.values() for kind in recipe)

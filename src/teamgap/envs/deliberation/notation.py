@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from teamgap.core.schema import fold
@@ -70,6 +71,7 @@ def leaves(data: object, path: str = "", depth: int = 0) -> Iterator[tuple[str, 
         yield as_text(path), data
 
 
+@lru_cache(maxsize=4096)
 def _folded(name: str) -> str:
     return fold(re.sub(r" ?/ ?", "/", " ".join(name.split())))
 

@@ -1,7 +1,9 @@
 """The exact solver, SciPy's `milp`. Ties are broken by a rule of our own, not by the machine."""
 
+import warnings
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 from teamgap.core.errors import InputError
 from teamgap.core.streams import stream
@@ -18,6 +20,10 @@ from teamgap.envs.deliberation.problem import (
 
 # A limit on nodes, unlike one on seconds, is the same on every machine.
 _MOST_NODES = 20_000
+# On problems this small, these take most of the time and find nothing. SciPy warns as it hands them to HiGHS.
+_SLOW_WHEN_SMALL = ("presolve", *(f"mip_heuristic_run_{name}" for name in ("feasibility_jump", "rins", "rens")))
+_OPTIONS: Any = {"mip_rel_gap": 0, "node_limit": _MOST_NODES, **dict.fromkeys(_SLOW_WHEN_SMALL, False)}
+warnings.filterwarnings("ignore", "Unrecognized options detected: .*mip_heuristic_run_")
 _Rows = tuple[tuple[tuple[float, ...], float], ...]
 
 
@@ -72,8 +78,7 @@ def _best(values: tuple[float, ...], rows: _Rows) -> tuple[tuple[int, ...], bool
             constraints=LinearConstraint([row for row, _ in rows], ub=[limit for _, limit in rows]),
             integrality=[1] * len(values),
             bounds=Bounds(0, 1),
-            # Presolve only slows problems this small.
-            options={"mip_rel_gap": 0, "node_limit": _MOST_NODES, "presolve": False},
+            options=_OPTIONS,
         )
         if result.x is None:
             return (), False

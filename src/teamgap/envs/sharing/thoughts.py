@@ -31,7 +31,8 @@ _NEGATION = re.compile(
     re.IGNORECASE,
 )
 _DISMISSAL = re.compile(
-    r"^(?: \w+){0,3}? (?:nothing|no (?!matter)|(?:is|would be) (?:bad|wrong|pointless|useless|counterproductive|harmful|not\b)"
+    r"^(?: \w+){0,3}? (?:nothing|no (?!matter)"
+    r"|(?:is|would be) (?:bad|wrong|pointless|useless|counterproductive|harmful|not\b)"
     r"|(?:would |will |only )*(?:hurts?|harms?|reduces?|slows?)|(?:makes|has) no|(?:does|would|will) ?n[o']t)",
     re.IGNORECASE,
 )
