@@ -7,7 +7,7 @@ TOOLS := $(CURDIR)/.tools
 .PHONY: demo test lint test-real benchmark
 
 demo: .venv/.base
-	$(BIN)/teamgap run maze -m ref:secretive -n 40 --out runs/demo
+	$(BIN)/teamgap diagnose -m ref:secretive --out runs/demo
 
 test: .venv/.test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4

@@ -21,7 +21,11 @@ def main() -> None:
         cpu, _, disk = play("hundred", "sharing", "-n", 100)
         target("100 sharing games, CPU s", cpu, at_most=60)
         target("one game on disk, MB", disk / 100, at_most=1)
-        target("a sharing game of 100 agents, MB", play("crowd", "sharing", "-n", 1, "--set", "agents=100")[1], at_most=1000)
+        target(
+            "a sharing game of 100 agents, MB",
+            play("crowd", "sharing", "-n", 1, "--set", "agents=100")[1],
+            at_most=1000,
+        )
         for size in (15, 30, 60):
             cpu, memory, disk = play(f"maze{size}", "maze", "-n", 5, "--set", f"size={size}")
             print(f"5 mazes of size {size}: {cpu:.1f} s of CPU, {memory:.0f} MB, {disk:.2f} MB on disk")

@@ -17,7 +17,9 @@ def main() -> None:
     with server() as url:
         for _ in range(ROUNDS):
             for name, results in runs.items():
-                usage = measured(INSPECT_PYTHON if name == "inspect" else sys.executable, HERE / "job.py", name, f"{url}/v1")
+                usage = measured(
+                    INSPECT_PYTHON if name == "inspect" else sys.executable, HERE / "job.py", name, f"{url}/v1"
+                )
                 assert json.load(urlopen(f"{url}/tally"))["calls"] == (DIALOGUES + 1) * MESSAGES
                 results.append((float(usage.output.split()[-1]), usage.cpu))
     job, whole = ({name: median(each[i] for each in results) for name, results in runs.items()} for i in (0, 1))

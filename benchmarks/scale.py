@@ -19,7 +19,9 @@ def main() -> None:
         target("wall time / ideal", usage.wall / 50, at_most=1.15)
 
         small, large = (
-            measured(TEAMGAP, "run", "maze", "-m", "ref:secretive", "-n", episodes // 4, "--out", folder / str(episodes))
+            measured(
+                TEAMGAP, "run", "maze", "-m", "ref:secretive", "-n", episodes // 4, "--out", folder / str(episodes)
+            )
             for episodes in (1000, 10_000)
         )
         for episodes, usage in ((1000, small), (10_000, large)):

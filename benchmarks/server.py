@@ -22,7 +22,10 @@ async def chat(request: web.Request) -> web.Response:
         await asyncio.sleep(DELAY)
     message = {"role": "assistant", "content": f"Message {next(numbers)}. ".ljust(400, "x")}
     body = {
-        **{"id": "c", "object": "chat.completion", "created": 1, "model": "stand-in"},
+        "id": "c",
+        "object": "chat.completion",
+        "created": 1,
+        "model": "stand-in",
         "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
         "usage": {"prompt_tokens": tokens, "completion_tokens": 100, "total_tokens": tokens + 100},
     }

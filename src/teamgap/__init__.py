@@ -3,6 +3,8 @@
 The names below are the public API. Everything else may change.
 """
 
+from teamgap.api.comparing import compare
+from teamgap.api.diagnosing import diagnose
 from teamgap.api.forking import fork
 from teamgap.api.grading import grade
 from teamgap.api.playing import run
@@ -25,6 +27,8 @@ __all__ = [
     "Settings",
     "Table",
     "TeamgapError",
+    "compare",
+    "diagnose",
     "fork",
     "grade",
     "report",

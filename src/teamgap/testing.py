@@ -62,10 +62,7 @@ class Kit:
         self.instance = env.make_instance(0, "0", self.settings)
 
     def plan(self, condition_name: str) -> Plan:
-        label, condition = self.env.condition(condition_name)
-        team = ("ref:ideal",) * (1 if condition.solo else self.env.seats(self.instance))
-        changes, sight = dict(condition.settings), condition.sight or "own"
-        return Plan(self.env.name, "0", label, team, settings=self.settings, changes=changes, sight=sight)
+        return self.env.blank_plan(condition_name, self.instance, self.settings)
 
     def play(self, condition: str, player: Script | None = None, instance: Any = None) -> Episode[None]:
         asked = iter(range(_MOST_QUESTIONS, -1, -1))

@@ -11,9 +11,9 @@ from support.helpers import play, shared
 import teamgap
 from teamgap.core.events import Asked
 from teamgap.envs.deliberation import ALLOCATION, MENU, MENU_SEMANTIC, allocation, menu
-from teamgap.envs.deliberation.generating import catalogue
 from teamgap.envs.deliberation.problem import Costs, View, shortfalls
 from teamgap.envs.deliberation.solver import solve
+from teamgap.files import catalogue
 
 QUICK = {"candidates": 1}
 LUNCH = {
@@ -140,14 +140,16 @@ def test_generated_allocations_are_like_the_released_ones():
 
 
 def test_the_catalogues():
-    book = catalogue("menu")
+    book = catalogue("teamgap.envs.deliberation", "menu")
     assert len(book["dishes"]) >= 60 and len(book["guests"]) >= 10
     assert all(
         2 <= sum(r.values()) <= 6 and len(r) <= 4 and r.keys() <= book["ingredients"].keys()
         for *_, r in book["dishes"].values()
     )
     assert {phrase for profile in book["guests"].values() for phrase in profile} <= book["phrases"].keys()
-    assert [(len(theme["tasks"]), len(theme["personas"])) for theme in catalogue("allocation")] == [(14, 6)] * 3
+    assert [
+        (len(theme["tasks"]), len(theme["personas"])) for theme in catalogue("teamgap.envs.deliberation", "allocation")
+    ] == [(14, 6)] * 3
     assert menu.base_value({"a": 2, "b": 4}) == 8.94
     assert menu.rating("Prawn noodles", ["grew up with East Asian food", "loves heat"]) == 1.8
     assert menu.rating("Prawn noodles", ["loves heat", "vegetarian"]) == 0

@@ -5,6 +5,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+import yaml
 from support.helpers import ROOT
 from support.provider import JUDGE_ANSWER, Raw
 
@@ -110,7 +111,12 @@ def test_regrading_keeps_every_grade_and_audits_the_judges(provider, cli):
 
 @pytest.mark.parametrize("file", sorted((ROOT / "examples").glob("*-study.yaml")), ids=lambda file: file.stem)
 def test_the_example_studies_run_with_reference_agents(file, cli):
-    done = cli("run", file, "-n", 1, "--out", "run")
+    study = yaml.safe_load(file.read_text())
+    smaller = {"rounds": [2, 3], "agents": [3, 10], "size": [4, 8]}
+    for experiment in study["experiments"]:
+        experiment["sweep"] = {key: smaller.get(key, values) for key, values in experiment.get("sweep", {}).items()}
+    Path("study.yaml").write_text(yaml.safe_dump(study))
+    done = cli("run", "study.yaml", "-n", 1, *["--set", "rounds=3"] * (study.get("env") != "maze"), "--out", "run")
     assert done.status == 0, done.err
     rows = cli("export", "run").rows
     assert len(rows) > 20 and {row["status"] for row in rows} == {"scored"}

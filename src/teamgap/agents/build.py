@@ -2,6 +2,7 @@
 
 from teamgap.agents.base import Agent
 from teamgap.agents.function import Function
+from teamgap.agents.human import Human
 from teamgap.agents.local import Local
 from teamgap.agents.naming import AgentSpec
 from teamgap.agents.scripted import Scripted
@@ -14,6 +15,8 @@ def build_agent(spec: AgentSpec, env_name: str) -> Agent:
         return Scripted(spec, environment(env_name))
     if spec.kind == "py":
         return Function(spec)
+    if spec.kind == "human":
+        return Human(spec)
     if spec.kind == "hf":
         return Local(spec)
     if spec.kind in ("server", "ollama"):

@@ -16,6 +16,7 @@ from teamgap.core.plan import fingerprint
 from teamgap.core.schema import Strict, choose, validate
 from teamgap.files import read_text
 
+HUMAN = "human"
 _EVERY_MODEL = {"system", "timeout", "reasoning"}
 _SAMPLING = {"max_tokens", "temperature", "top_p"}
 _HOSTED = _EVERY_MODEL | _SAMPLING | {"effort", "url", "key", "price"}
@@ -26,7 +27,7 @@ _OPTIONS: dict[str, set[str]] = {
     "ollama": _HOSTED | {"num_ctx"},
     "hf": _EVERY_MODEL | _SAMPLING,
     "py": _EVERY_MODEL | {"price"},
-    "human": set(),
+    HUMAN: set(),
     **dict.fromkeys(TESTED_PROVIDERS, _HOSTED),
 }
 # These do not change what a model writes, so a resumed run may change them.
@@ -76,7 +77,7 @@ class AgentSpec:
     def endpoint(self) -> str:
         """Agents with one endpoint share its concurrency and its outages."""
         url = self.options.url
-        return f"{self.kind}:{self.name}" + (f" at {public_url(url)}" if url else "")
+        return f"{self.kind}:{self.name}".removesuffix(":") + (f" at {public_url(url)}" if url else "")
 
     def sampling(self) -> dict[str, Any]:
         """The sampling settings that the user asked for. No other is ever sent."""
@@ -105,7 +106,7 @@ def parse_agent(text: str, system_prompts: Mapping[str, str] | None = None) -> A
     kind, _, name = (part.strip() for part in head.partition(":"))
     kind = kind.lower()
     head = f"{kind}:{name.lower() if kind == 'ref' else name}" if name else kind
-    if bool(name) == (kind == "human"):
+    if bool(name) == (kind == HUMAN):
         raise InputError(f"{scrub(head)!r} is no agent; write KIND:NAME, as in openai:gpt-5 or ref:ideal, or human")
     allowed = _OPTIONS[kind] if kind in _OPTIONS else _other_provider(kind)
     given = {}

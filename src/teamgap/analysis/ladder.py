@@ -84,8 +84,7 @@ def losses_table(cells: Cells, shape: Shape, names: Names) -> Rows:
         for loss in (shape.gap, *shape.losses):
             if found := (gap | losses).get(loss.name):
                 alpha = corrected(1 if loss is shape.gap else len(losses))
-                step = f"{loss.above or 'ceiling'} \u2212 {loss.below}"
-                rows.append([loss.name, names(team), step, *contrast_cells(found, alpha)])
+                rows.append([loss.name, names(team), wording.between(loss), *contrast_cells(found, alpha)])
     note = (
         "Paired by instance. A negative loss is a gain. The intervals of a team's losses are widened "
         "so that they hold together. On solo rungs, a mixed team's best member stands for it."

@@ -1,12 +1,15 @@
 """All of teamgap's statistics. Callers pass one value for each instance. docs/diagnosis.md gives the methods."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean, stdev
 
 ALPHA = 0.05
 _WEIGHT_OF_THE_BOUND = 0.5
+# Each bettor's stake, as a share of its wealth, and the share of the wealth that it starts with.
+_BETTORS = {1.0: 0.6, 0.6: 0.16, 0.35: 0.1, 0.2: 0.06, 0.1: 0.04, 0.05: 0.025, 0.02: 0.015}
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,36 @@ def _lower_end(values: Sequence[float], floor: float, tail: float) -> float:
 def difference_interval(differences: Sequence[float], alpha: float = ALPHA) -> Interval:
     """For paired differences of scores."""
     return mean_interval(differences, (-1, 1), alpha)
+
+
+def sequential_interval(differences: Sequence[float], alpha: float = ALPHA, scale: float = 1) -> Interval:
+    """For paired differences that are looked at as they come: the intervals at all sample sizes hold together.
+
+    With `scale`, the interval that so many times the same values would give.
+    """
+    low = _unbeaten_from(differences, alpha / 2, scale)
+    high = -_unbeaten_from([-value for value in differences], alpha / 2, scale)
+    return Interval(fmean(differences), low, high + 0.0, len(differences))
+
+
+def _unbeaten_from(values: Sequence[float], tail: float, scale: float) -> float:
+    """The lowest mean that bets on higher values have not beaten.
+
+    Against the true mean the bets are fair, so by Ville's inequality the chance that their wealth ever
+    grows to 1 / `tail` is at most `tail`.
+    """
+    floor, counts = min(-1.0, *values), Counter(values)
+
+    def log_wealth(mean: float, stake: float) -> float:
+        returns = ((1 - stake + stake * (value - floor) / (mean - floor), n) for value, n in counts.items())
+        return scale * sum(n * math.log(max(each, 1e-300)) for each, n in returns)
+
+    beaten, unbeaten = floor, fmean(values)
+    while unbeaten - beaten > 1e-4:
+        mean = (beaten + unbeaten) / 2
+        wealth = sum(share * math.exp(min(log_wealth(mean, stake), 700)) for stake, share in _BETTORS.items())
+        beaten, unbeaten = (mean, unbeaten) if wealth >= 1 / tail else (beaten, mean)
+    return beaten
 
 
 def wilson(outcomes: Sequence[float], alpha: float = ALPHA) -> Interval:
@@ -117,9 +150,3 @@ def correlation(xs: Sequence[float], ys: Sequence[float], ranked: bool = False) 
     half = NormalDist().inv_cdf(1 - ALPHA / 2) * math.sqrt((1 + ranked * r * r / 2) / (n - 3))
     centre = math.atanh(max(-1 + 1e-12, min(1 - 1e-12, r)))
     return Interval(r, math.tanh(centre - half), math.tanh(centre + half), n)
-
-
-def instances_needed(interval: Interval, target: float) -> int:
-    """About how many instances would draw the interval in until it no longer holds `target`."""
-    reach = interval.high - interval.mean if target > interval.mean else interval.mean - interval.low
-    return math.ceil(interval.n * (reach / max(abs(target - interval.mean), 0.01)) ** 2)

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from teamgap.analysis import ladder, pairs, relay
+from teamgap.analysis import evidence, ladder, pairs, relay
 from teamgap.analysis.audit import Audit, Gradings
 from teamgap.analysis.cells import Cells, by_variant
+from teamgap.analysis.diagnosis import Diagnosis
 from teamgap.analysis.ladder import Shape
 from teamgap.analysis.sweeps import sweep_charts
 from teamgap.analysis.wording import Names, counted
@@ -31,6 +32,9 @@ class Summary:
     names: Names
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     gradings: Gradings = field(default_factory=dict)
+    diagnoses: Sequence[Diagnosis] = ()
+    only_diagnosed: bool = False
+    """Nothing was added to the run after its diagnoses."""
 
     def sections(self, full: bool = True) -> list[Section]:
         """Without `full`, only what a terminal shows is worked out."""
@@ -45,14 +49,24 @@ class Summary:
         tables = [panel for panel in tidy(Audit(self.gradings, self.names).tables()) if isinstance(panel, Rows)]
         return [Section("Grader audit", tables, "The same games, graded more than once.", tables)] * bool(tables)
 
-    def _variant(self, title: str, results: Sequence[Result], full: bool) -> Section:
-        env, cells = self.environments[results[0].plan.env], Cells(results)
-        view = (cells, Shape.of(env), self.names)
+    def without_confirmations(self, variant: str, results: Sequence[Result]) -> list[Result]:
+        """A confirmation plays only two conditions. Left in, it would put a ladder's rungs on different instances."""
+        own = [each for each in self.diagnoses if each.variant == variant and self.only_diagnosed]
+        fresh = {(each.team[1:], instance) for each in own for instance in each.fresh_instances}
+        return [r for r in results if len(r.plan.team) == 1 or (r.plan.team[1:], r.plan.instance) not in fresh]
+
+    def _variant(self, title: str, everything: Sequence[Result], full: bool) -> Section:
+        results = self.without_confirmations(title, everything)
+        env, cells = self.environments[everything[0].plan.env], Cells(results)
+        shape, diagnoses = Shape.of(env), [each for each in self.diagnoses if each.variant == title]
+        view = (cells, shape, self.names)
+        # A diagnosis chose when to stop, and intervals for a fixed size would not hold for it.
+        sequential = [evidence.losses_table(diagnoses, shape, self.names), evidence.fixes_table(diagnoses, self.names)]
+        is_diagnosis = bool(diagnoses) and self.only_diagnosed
         headline = tidy(
             [
                 ladder.scores_table(*view),
-                ladder.losses_table(*view),
-                ladder.fixes_table(*view),
+                *(sequential if is_diagnosis else [ladder.losses_table(*view), ladder.fixes_table(*view)]),
                 pairs.groups_table(*view, self.groups),
                 pairs.pair_matrix(cells, self.names),
                 pairs.ordering_table(cells, self.names),
@@ -63,6 +77,7 @@ class Summary:
         if full:
             panels = [
                 ladder.ladder_chart(*view),
+                evidence.losses_chart(diagnoses, self.names),
                 *headline,
                 *relay.relay_charts(cells, self.names),
                 pairs.members_table(*view),

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from teamgap.analysis.cells import Cell, Contrast, Team
 from teamgap.analysis.statistics import ALPHA, Interval
+from teamgap.core.environment import Loss
 
 NONE = "\u2013"
 CONTRAST_COLUMNS = ("difference", "95% interval", "instances", "with missing at worst, at best")
@@ -39,15 +40,21 @@ def statuses(cell: Cell) -> str:
     return ", ".join([f"{counts['scored']} scored", *others])
 
 
+def between(loss: Loss) -> str:
+    return f"{loss.above or 'ceiling'} \u2212 {loss.below}"
+
+
 def contrast_cells(contrast: Contrast, alpha: float = ALPHA) -> list[str]:
+    return difference_cells(contrast.interval(alpha), contrast.span(), contrast.missing)
+
+
+def difference_cells(interval: Interval | None, extremes: tuple[float, float] | None, missing: int) -> list[str]:
     """The values for CONTRAST_COLUMNS."""
-    interval, extremes = contrast.interval(alpha), contrast.span()
-    missing = f"{number(extremes[0])} to {number(extremes[1])} ({contrast.missing} missing)" if extremes else ""
     return [
         number(interval.mean if interval else None, signed=True),
         span(interval),
-        str(len(contrast.differences)),
-        missing,
+        str(interval.n if interval else 0),
+        f"{number(extremes[0])} to {number(extremes[1])} ({missing} missing)" if extremes else "",
     ]
 
 

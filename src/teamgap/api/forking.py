@@ -49,7 +49,7 @@ class Forking:
         with session:
             batch = self._plan(session)
             jobs = session.jobs(batch.plans)
-            session.play(batch, jobs, lambda: session.watcher.planned(describe(session, batch.plans, jobs)))
+            session.play(batch, jobs, describe(session, batch.plans, jobs))
             return finish(session, jobs)
 
     def dry_run(self, session: Session) -> list[str]:

@@ -95,7 +95,7 @@ class Request:
             ]
             for_audit = [(plan, [(READER, 0)]) for plan in plans if all(map(is_scripted, plan.team + plan.before))]
             if not self.dry_run:
-                session.play(Batch(), _jobs(session, for_audit))
+                session.play(Batch(), _jobs(session, for_audit), [])
                 report(session.folder)
             return graded
 
@@ -133,7 +133,7 @@ class Request:
             for each in {each.env: each for each in reversed(session.study.experiments)}.values()
         ]
         batch = session.plan(session.study.model_copy(update={"experiments": experiments, "agents": {}, "judge": None}))
-        session.play(batch, [Job(job.plan, job.play, ((READER, 0),)) for job in session.jobs(batch.plans)])
+        session.play(batch, [Job(job.plan, job.play, ((READER, 0),)) for job in session.jobs(batch.plans)], [])
 
     def _judge(self, session: Session, batch: Batch, wanted: Sequence[tuple[Plan, list[Grading]]]) -> Graded:
         jobs = _jobs(session, wanted)
@@ -143,7 +143,7 @@ class Request:
         lines += describe_judges(session, {grader for _, each in wanted for grader, _ in each})
         if self.dry_run:
             return Graded(estimate=lines + describe_estimate(session.estimate(batch, jobs)))
-        session.play(batch, jobs, lambda: self.watcher.planned(lines))
+        session.play(batch, jobs, lines)
         return Graded(folder=session.folder, stops=session.stops + session.unfinished(jobs))
 
     def _grade_files(self, paths: Sequence[Path], out: Path | None) -> Graded:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from teamgap.agents.function import ChatFunction, name_function
+from teamgap.agents.naming import HUMAN
 from teamgap.analysis.cells import lineup
 from teamgap.analysis.wording import Names, counted, dollars
 from teamgap.api.runs import PathLike, Run, report
@@ -15,7 +16,7 @@ from teamgap.core.plan import Plan, fingerprint
 from teamgap.core.schema import validate
 from teamgap.runner.cast import Cast
 from teamgap.runner.estimate import Estimate
-from teamgap.runner.planning import resolve
+from teamgap.runner.planning import plan_study, resolve
 from teamgap.runner.scheduler import Job
 from teamgap.runner.session import DEFAULT_CONCURRENCY, Limits, Session, Watcher
 from teamgap.runner.study import Study, load_study
@@ -94,6 +95,17 @@ def study_from(
     return validate(Study, data, "the command")
 
 
+def with_a_person(study: Study, seat: int, instance: int) -> Study:
+    """One game of the study's one condition, with `human` in a seat."""
+    cast = Cast({}, {})
+    (experiment,) = (each.model_copy(update={"skip": instance}) for each in study.experiments)
+    (plan,) = plan_study(resolve(study.model_copy(update={"experiments": [experiment]}), cast), cast, None).plans
+    if not 0 <= seat < len(plan.team):
+        raise InputError(f"there is no seat {seat}: {plan.env} has seats 0 to {len(plan.team) - 1} here")
+    team = [HUMAN if place == seat else experiment.models[0] for place in range(len(plan.team))]
+    return study.model_copy(update={"experiments": [experiment.model_copy(update={"models": [], "teams": [team]})]})
+
+
 def default_folder(study: Study, prefix: str = "") -> Path:
     """Named after what a folder may not change and who plays first, so that the same command resumes."""
     cast = Cast(study.agents, study.system_prompts)
@@ -110,7 +122,7 @@ def run_study(study: Study, out: PathLike | None, limits: Limits, watcher: Watch
     with Session(Path(out) if out else default_folder(study), limits, watcher) as session:
         batch = session.plan(study)
         jobs = session.jobs(batch.plans)
-        session.play(batch, jobs, lambda: watcher.planned(describe(session, batch.plans, jobs)))
+        session.play(batch, jobs, describe(session, batch.plans, jobs))
         return finish(session, jobs)
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from teamgap.adapters.training import split_of, training_rows
 from teamgap.core.errors import StoreError
 from teamgap.core.events import Event, Said
 from teamgap.files import read_capabilities
 from teamgap.reporting.document import write_report
-from teamgap.runner.archive import damage, grader_named
+from teamgap.runner.archive import damage, grader_named, stored_diagnoses
 from teamgap.runner.store import Store
 
 PathLike = str | os.PathLike[str]
@@ -36,6 +37,11 @@ class Run:
         """The same rows, each with its `messages`."""
         return rows(self.folder, judge, with_messages=True)
 
+    def diagnoses(self) -> list[dict[str, Any]]:
+        """One row for each team that was diagnosed, in each environment."""
+        with Store(self.folder) as store:
+            return [each.model_dump(mode="json") for each in stored_diagnoses(store)]
+
     def events(self, episode: str) -> list[Event]:
         """An episode's whole log: all that each seat was shown, and every reply."""
         with Store(self.folder) as store:
@@ -57,6 +63,19 @@ def rows(folder: Path, judge: str | None, with_messages: bool) -> Iterator[dict[
                     store.unreadable.add(result.plan.id)
                     row["messages"] = None
             yield row
+        if problems := damage(store):
+            raise StoreError(problems[0])
+
+
+def chats(folder: Path, judge: str | None, split: str | None) -> Iterator[dict[str, Any]]:
+    """Training rows. An episode with no score has no reward, and gives none."""
+    with Store(folder) as store:
+        for result in store.results(grader_named(store, judge)):
+            if result.score is not None and split in (None, split_of(result)):
+                try:
+                    yield from training_rows(result, store.events(result.plan.id).values())
+                except StoreError:
+                    store.unreadable.add(result.plan.id)
         if problems := damage(store):
             raise StoreError(problems[0])
 

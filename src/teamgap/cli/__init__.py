@@ -17,9 +17,9 @@ BAD_INPUT, STOPPED = 2, 3
 def main() -> None:
     _allow_many_connections()
     warnings.showwarning = lambda message, *_, **__: terminal.say(f"teamgap: warning: {message}")
-    # Standard output carries results alone. What a solver or other native code prints there goes to standard error.
+    # Standard output carries results alone. The solver's native code prints debugging lines there.
     sys.stdout = open(os.dup(1), "w", encoding="utf-8", errors="backslashreplace")  # noqa: PTH123, SIM115
-    os.dup2(2, 1)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     sys.exit(invoke(sys.argv[1:]))
 
 

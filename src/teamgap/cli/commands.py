@@ -1,18 +1,21 @@
-"""The commands. Results go to standard output. Exit 0: done. 2: bad input. 3: stopped, and can be resumed."""
+"""The commands that make calls. Results go to standard output. Exit 2: bad input. 3: stopped, and can be resumed."""
 
-import json
-from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
-from teamgap.api import checking, forking, grading, playing, runs
+from teamgap.agents.naming import HUMAN
+from teamgap.analysis import evidence
+from teamgap.analysis.verdict import verdicts_of
+from teamgap.api import checking, diagnosing, forking, grading, playing, runs
+from teamgap.cli import inspecting, terminal
 from teamgap.cli import options as o
-from teamgap.cli import terminal
 from teamgap.cli.listing import listing
 from teamgap.core.panels import Rows
 from teamgap.runner.archive import summarise
+from teamgap.runner.planning import IDEAL
 from teamgap.runner.session import DEFAULT_CONCURRENCY, Limits, Session
 from teamgap.runner.store import Store
 
@@ -21,6 +24,45 @@ app = Typer(
     add_completion=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+@app.command()
+def diagnose(
+    envs: Annotated[
+        list[str] | None,
+        Argument(metavar="[ENV]...", help=f"By default: {', '.join(diagnosing.DEFAULT_ENVIRONMENTS)}."),
+    ] = None,
+    models: o.Models = None,
+    teams: o.Teams = None,
+    strong: Annotated[str | None, Option(metavar="AGENT", help="Also try letting this agent open each game.")] = None,
+    max_calls: Annotated[int, Option(min=1, help="The most calls for one environment.")] = diagnosing.DEFAULT_MAX_CALLS,
+    as_json: o.Json = False,
+    judge: o.Judge = None,
+    settings: o.Settings = None,
+    instances: o.Instances = None,
+    seed: o.Seed = None,
+    out: o.Out = None,
+    concurrency: o.Concurrency = DEFAULT_CONCURRENCY,
+    budget: o.Budget = None,
+    dry_run: o.DryRun = False,
+) -> None:
+    """Find what a team loses and why, and confirm a fix. The same command resumes."""
+    given = (o.parse_settings(settings), instances, judge, seed)
+    study = diagnosing.diagnosis_study(envs or (), models or (), teams or (), *given)
+    request, limits = diagnosing.Diagnosing(study, strong, max_calls), Limits(concurrency, budget)
+    if dry_run:
+        terminal.show(request.dry_run(out, limits))
+        return
+    result, diagnoses = request.run(out, limits, terminal.LiveProgress())
+    if as_json:
+        terminal.show_rows(each.model_dump(mode="json") for each in diagnoses)
+    else:
+        with Store(result.folder) as store:
+            summary = replace(summarise(store, detail=False), diagnoses=diagnoses)
+        terminal.show_table(evidence.all_losses(diagnoses, summary.names))
+        terminal.show_verdicts(verdicts_of(summary))
+        terminal.show(["", *summary.warnings(), f"Report: {result.folder / runs.REPORT}"])
+    _stop_if(result.stops)
 
 
 @app.command()
@@ -49,7 +91,9 @@ def run(
     if dry_run:
         terminal.show(playing.dry_run(study, out, limits))
     else:
-        _conclude(playing.run_study(study, out, limits, terminal.LiveProgress()))
+        # A progress line would be drawn over what a person types.
+        ticking = not any(HUMAN in seats.lower().split("+") for seats in (*(models or ()), *(teams or ())))
+        _conclude(playing.run_study(study, out, limits, terminal.LiveProgress(ticking)))
 
 
 @app.command()
@@ -77,7 +121,7 @@ def grade(
     graded = grading.Request(judges or [], times, references, allow or [], limits, watcher, dry_run).grade(paths, out)
     terminal.show(graded.estimate)
     if as_json:
-        _print_rows(graded.rows)
+        terminal.show_rows(graded.rows)
     elif graded.rows:
         audit = []
         if graded.folder:
@@ -123,27 +167,26 @@ def fork(
 
 
 @app.command()
-def report(
-    folders: Annotated[list[Path], Argument(metavar="RUN...", help="Several runs share one report.")],
-    out: Annotated[Path | None, Option(metavar="FILE", help="By default, report.html in the run.")] = None,
-    judge: o.StoredJudge = None,
-    charts: Annotated[Path | None, Option(metavar="DIR", help="Also save each chart as SVG and PDF.")] = None,
-    capabilities: Annotated[
-        Path | None, Option(metavar="CSV", help="Columns model and capability, to correlate with the scores.")
-    ] = None,
+def play(
+    env: Annotated[str, Argument(metavar="ENV", help="An environment.")],
+    partner: Annotated[str, Option("-m", "--model", metavar="AGENT", help="Who takes the other seats.")] = IDEAL,
+    seat: Annotated[int, Option(help="Your seat, from 0.")] = 0,
+    condition: Annotated[str, Option("-c", "--condition", metavar="CONDITION")] = "team",
+    instance: Annotated[int, Option(metavar="N", min=0, help="Which instance, from 0.")] = 0,
+    judge: o.Judge = None,
+    settings: o.Settings = None,
+    instances: o.Instances = None,
+    seed: o.Seed = None,
+    out: o.Out = None,
+    budget: o.Budget = None,
 ) -> None:
-    """Write the report, one offline HTML file."""
-    terminal.show([str(runs.report(*folders, out=out, judge=judge, charts=charts, capabilities=capabilities))])
+    """Take a seat yourself, and see just what it is told."""
+    study = playing.study_from(env, partner, (), condition, 1, o.parse_settings(settings), instances, judge, seed)
+    study = playing.with_a_person(study, seat, instance)
+    _conclude(playing.run_study(study, out, Limits(1, budget), terminal.LiveProgress(ticking=False)))
 
 
-@app.command()
-def export(
-    folder: o.RunFolder,
-    what: Literal["episodes", "transcripts"] = "episodes",
-    judge: o.StoredJudge = None,
-) -> None:
-    """Print one row for each episode."""
-    _print_rows(runs.rows(folder, judge, with_messages=what == "transcripts"))
+app.add_typer(inspecting.app)
 
 
 @app.command()
@@ -156,11 +199,6 @@ def check(agent: Annotated[str, Argument(help="Such as openai:gpt-5,effort=low."
 def list_() -> None:
     """Show the environments, their conditions and settings, and the kinds of agent."""
     terminal.show(listing())
-
-
-def _print_rows(rows: Iterable[dict[str, Any]]) -> None:
-    for row in rows:
-        print(json.dumps(row))
 
 
 def _conclude(result: runs.Run) -> None:

@@ -1,10 +1,13 @@
 """Prints results to standard output, and progress to standard error. A model's text stays text."""
 
-import re
+import json
 import sys
+import textwrap
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, redirect_stdout
 from datetime import timedelta
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -14,17 +17,13 @@ from rich.text import Text
 from teamgap.agents.keys import scrub
 from teamgap.analysis import wording
 from teamgap.analysis.summary import Section
+from teamgap.analysis.verdict import Verdict
 from teamgap.core.panels import Rows, Value
+from teamgap.core.text import harmless
 from teamgap.runner.scheduler import Progress
 from teamgap.runner.session import Watcher
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SECONDS_BETWEEN_LOG_LINES = 10
-
-
-def harmless(text: str) -> str:
-    """With terminal escapes spelt out."""
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def say(message: str) -> None:
@@ -36,6 +35,17 @@ def say(message: str) -> None:
 def show(lines: Iterable[str]) -> None:
     for line in lines:
         print(harmless(line))
+
+
+def show_rows(rows: Iterable[dict[str, Any]]) -> None:
+    show(map(json.dumps, rows))
+
+
+def show_verdicts(verdicts: Iterable[Verdict]) -> None:
+    for each in verdicts:
+        paragraphs = [" ".join(each.sentences), each.fix, each.carry and f"To use it: {each.carry}"]
+        show(["", f"{each.subject}: {each.headline}"])
+        show(textwrap.fill(text, 100, initial_indent="  ", subsequent_indent="  ") for text in paragraphs if text)
 
 
 def show_sections(sections: Sequence[Section]) -> None:
@@ -66,9 +76,14 @@ def _text(value: Value) -> str:
 class LiveProgress(Watcher):
     """On a terminal, one line that is rewritten. Elsewhere, a line now and then."""
 
-    def __init__(self) -> None:
+    def __init__(self, ticking: bool = True) -> None:
+        self._ticking = ticking
         self._started: float | None = None
         self._logged, self._finished = time.monotonic(), 0
+
+    def while_playing(self) -> AbstractContextManager[object]:
+        """What a user's own agent prints must not land among the results."""
+        return redirect_stdout(sys.stderr)
 
     def planned(self, lines: Sequence[str]) -> None:
         for line in lines:
@@ -76,7 +91,7 @@ class LiveProgress(Watcher):
         self._started = self._started or time.monotonic()
 
     def progress(self, progress: Progress) -> None:
-        if self._started is None:
+        if self._started is None or not self._ticking:
             return
         now, spend, done = time.monotonic(), progress.spend, progress.finished
         parts = [f"{done:,}/{progress.total:,} episodes", wording.counted(spend.calls, "call")]

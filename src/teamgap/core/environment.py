@@ -120,6 +120,8 @@ class Environment(Generic[InstanceT, SettingsT]):
     """The metrics that every table shows next to the score."""
     affordable: Mapping[str, Any] = field(default_factory=dict)
     """The settings that a diagnosis starts from."""
+    exact: Mapping[str, Any] = field(default_factory=dict)
+    """The settings under which no judge is needed. Training starts from them."""
     hasty_reply: str = ""
     """A reply that ends the game as early as it can end, for the low end of a cost estimate."""
     blocking: bool = False
@@ -169,6 +171,20 @@ class Environment(Generic[InstanceT, SettingsT]):
 
     def make_instance(self, seed: int, name: str, settings: Mapping[str, Any]) -> InstanceT:
         return self.generate(stream(seed, "instance", name), self.settings.model_validate(settings))
+
+    def instances_in(self, file: Path) -> Mapping[str, InstanceT]:
+        if self.load is None:
+            raise InputError(f"{self.name} makes its own instances and reads none from a file; leave out --instances")
+        return self.load(file)
+
+    def blank_plan(
+        self, condition_name: str, instance: InstanceT, settings: dict[str, Any], name: str = "0", seed: int = 0
+    ) -> Plan:
+        """For a game outside any run, whose seats have no names."""
+        label, condition = self.condition(condition_name)
+        team = ("",) * (1 if condition.solo else self.seats(instance))
+        changes, prompts, sight = dict(condition.settings), dict(condition.prompts), condition.sight or "own"
+        return Plan(self.name, name, label, team, seed, settings, changes=changes, prompts=prompts, sight=sight)
 
     def settings_of(self, plan: Plan) -> SettingsT:
         return self.settings.model_validate(plan.settings | plan.changes)

@@ -1,4 +1,4 @@
-"""The one tolerant reader of JSON in a model's reply, and the cleaning that text gets on arrival."""
+"""The one tolerant reader of JSON in a model's reply, and the cleaning that text gets on its way in and out."""
 
 import json
 import math
@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import Any
 
 _UNSENDABLE = re.compile("[\0\ud800-\udfff]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _OBJECT_START = re.compile(r'\{\s*"')
 # Each false start can cost a pass over the reply, so their number is bounded.
 _MOST_FALSE_STARTS = 200
@@ -17,6 +18,11 @@ _DECODER = json.JSONDecoder(strict=False)
 def sendable(text: str) -> str:
     """Replace NULs and lone surrogates, which crash SDKs and databases."""
     return _UNSENDABLE.sub("\ufffd", text)
+
+
+def harmless(text: str) -> str:
+    """With terminal escapes spelt out."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def last_json(text: str, keys: Collection[str]) -> dict[str, Any] | None:

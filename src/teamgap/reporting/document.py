@@ -7,8 +7,9 @@ from pathlib import Path
 
 from teamgap.analysis.capability import capability_panels
 from teamgap.analysis.cells import Cells, by_variant
+from teamgap.analysis.overview import overview_table
 from teamgap.analysis.summary import Section, Summary, tidy
-from teamgap.analysis.verdict import Verdict, plain_verdicts
+from teamgap.analysis.verdict import Verdict, verdicts_of
 from teamgap.analysis.wording import Names
 from teamgap.core.errors import StoreError
 from teamgap.core.panels import Chart, Cite, Panel, Rows
@@ -57,7 +58,7 @@ class Part:
 def part(store: Store, judge: str | None = None) -> Part:
     summary = summarise(store, judge)
     warnings = damage(store) + summary.warnings()
-    return Part(store.folder.resolve().name, summary, plain_verdicts(summary), warnings, summary.sections())
+    return Part(store.folder.resolve().name, summary, verdicts_of(summary), warnings, summary.sections())
 
 
 def write_report(
@@ -70,12 +71,17 @@ def write_report(
     parts = [part(store, judge) for store in stores]
     room = max(1, MOST_EPISODES // len(parts))
     episodes = [list(_shown(store, each, room)) for store, each in zip(stores, parts, strict=True)]
-    shown = {episode.result.plan.id for each in episodes for episode in each}
+    shown = {episode.result.plan.id: episode.entries for each in episodes for episode in each}
 
     def link(episode: str, event: int) -> str | None:
-        return f"#e{episode}-{event}" if episode in shown else None
+        if episode not in shown:
+            return None
+        # A reply that was passed on stands as the message that follows it.
+        near = (entry.index for entry in shown[episode] if event and entry.index - event in (0, 1))
+        return f"#e{episode}-{next(near, 'top')}"
 
-    overview: list[Panel] = []
+    several = len(parts) > 1 or len(parts[0].summary.environments) > 1
+    overview = tidy([overview_table((each.name, each.summary) for each in parts)] if several else [])
     if capabilities:
         results = list({result.plan.id: result for each in parts for result in each.summary.results}.values())
         aliases = {label: short for each in parts for label, short in each.summary.names.aliases.items()}

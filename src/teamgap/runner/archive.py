@@ -6,6 +6,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from teamgap.analysis.audit import Gradings
+from teamgap.analysis.cells import lineup
+from teamgap.analysis.diagnosis import Diagnosis
 from teamgap.analysis.summary import Summary
 from teamgap.analysis.wording import Names, counted
 from teamgap.core.errors import InputError, StoreError, unknown
@@ -15,6 +17,7 @@ from teamgap.core.plan import Plan
 from teamgap.core.results import Result
 from teamgap.registry import installed
 from teamgap.runner.store import FILE, Store, instance_key_of
+from teamgap.runner.writer import Writer
 
 
 def names_in(store: Store, results: Iterable[Result]) -> Names:
@@ -27,7 +30,23 @@ def summarise(store: Store, judge: str | None = None, detail: bool = True) -> Su
     results = list(store.results(grader_named(store, judge), detail=detail))
     environments = {name: installed(name) for name in dict.fromkeys(result.plan.env for result in results)}
     groups = store.meta("study", {}).get("groups", {})
-    return Summary(results, environments, names_in(store, results), groups, _gradings(store))
+    # A diagnosis rests on the run's own judge.
+    diagnoses = [] if judge else stored_diagnoses(store)
+    only_diagnosed = store.meta("episodes_when_diagnosed") == store.meta("episodes")
+    names = names_in(store, results)
+    return Summary(results, environments, names, groups, _gradings(store), diagnoses, only_diagnosed)
+
+
+def stored_diagnoses(store: Store) -> list[Diagnosis]:
+    with store.guarded():
+        return [Diagnosis.model_validate(row) for row in store.meta("diagnoses", [])]
+
+
+def store_diagnoses(store: Writer, diagnoses: Sequence[Diagnosis]) -> None:
+    """A team's new diagnosis takes the place of its old one."""
+    latest = {(each.variant, lineup(each.team)): each for each in [*stored_diagnoses(store), *diagnoses]}
+    rows = [each.model_dump(mode="json") for each in latest.values()]
+    store.set_meta(diagnoses=rows, episodes_when_diagnosed=store.meta("episodes"))
 
 
 def _gradings(store: Store) -> Gradings:

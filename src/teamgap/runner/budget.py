@@ -10,7 +10,19 @@ DEFAULT_MAX_TOKENS = 8192
 
 
 class BudgetSpent(Exception):
-    """The next call could pass the budget."""
+    """The next call could pass a limit."""
+
+
+@dataclass
+class Allowance:
+    """A limit on calls, which several episodes draw on."""
+
+    left: int
+
+    def take(self) -> None:
+        if self.left <= 0:
+            raise BudgetSpent("the limit on calls was reached")
+        self.left -= 1
 
 
 @dataclass(frozen=True)
@@ -36,7 +48,7 @@ class Budget:
         if self.reached or amount > self.left:
             self.reached = True
             self._calls.leave(amount)
-            raise BudgetSpent
+            raise BudgetSpent("the budget was reached")
         return Hold(self._store.hold(amount), amount)
 
     def settle(self, hold: Hold, cost: float | None) -> None:

@@ -10,6 +10,7 @@ from teamgap.core.episode import Episode
 from teamgap.core.events import Event, Reply
 from teamgap.core.results import Spend
 from teamgap.core.table import Question
+from teamgap.runner.budget import Allowance
 from teamgap.runner.calls import Caller
 from teamgap.runner.writer import Writer
 
@@ -24,10 +25,11 @@ class Driver:
         rank: int,
         blocking: bool,
         on_reply: Callable[[Caller, Spend], None],
+        allowance: Allowance | None,
     ) -> None:
         self._store, self._log, self._episode, self._seats = store, log, episode, seats
         self._rank, self._blocking, self._on_reply = rank, blocking, on_reply
-        self._saved = 0
+        self._allowance, self._saved = allowance, 0
         self._own: set[int] = set()
         self._last_prompt: dict[int, tuple[int, int]] = {}
 
@@ -54,6 +56,8 @@ class Driver:
         await in_thread(work) if self._blocking else work()
 
     async def _answer(self, question: Question) -> None:
+        if self._allowance:
+            self._allowance.take()
         caller = self._seats[question.seat]
         reply, hold = await caller(question, self._rank)
         if self._lost_context(question, reply):

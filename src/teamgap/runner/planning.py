@@ -1,7 +1,8 @@
 """Turns a study into plans and the instances that they need. Nothing is written or spent."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import cycle, groupby, islice, permutations, product
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from jinja2 import TemplateSyntaxError
 
 from teamgap.agents.naming import is_scripted
 from teamgap.agents.scripted import script
+from teamgap.agents.threads import on_every_core
 from teamgap.core.environment import AnyEnvironment, Condition, Instance
 from teamgap.core.errors import InputError
 from teamgap.core.events import Event
@@ -76,8 +78,6 @@ def _resolve_experiment(experiment: Experiment, study: Study, cast: Cast) -> Exp
         models = [cast.agent(IDEAL)]
     own = own_conditions(study, env, experiment)
     conditions = [env.condition(name, own)[0] for name in experiment.conditions]
-    if experiment.instances and env.load is None:
-        raise InputError(f"{env.name} makes its own instances and reads none from a file; leave out --instances")
     return experiment.model_copy(
         update={
             "env": env.name,
@@ -211,7 +211,7 @@ class _Planner:
             if is_scripted(label):
                 script(cast.specs[label], env)
 
-        self.loaded = env.load(Path(experiment.instances)) if experiment.instances and env.load else None
+        self.loaded = env.instances_in(Path(experiment.instances)) if experiment.instances else None
         self.count = experiment.n or (DEFAULT_INSTANCES if self.loaded is None else len(self.loaded) - experiment.skip)
         self.fill = experiment.fill
         self.seats_vary = self.loaded is not None and len({env.seats(each) for each in self.loaded.values()}) > 1
@@ -222,22 +222,29 @@ class _Planner:
     def instances(self, store: Store | None, batch: Batch) -> Iterator[tuple[str, Instance]]:
         env, first = self.env, self.experiment.skip
         numbers = range(first, first + self.count)
-        for name in map(str, numbers) if self.loaded is None else islice(self.loaded, first, numbers.stop):
+
+        def work(name: str) -> Callable[[], tuple[str, Instance]]:
             key = instance_key(env.name, self.seed, self.settings, self.source, name)
             stored = batch.instances[key][0] if key in batch.instances else store and store.instance(key)
-            if stored and self.loaded is None:
-                yield name, env.instance.model_validate_json(stored)
-                continue
-            instance = env.make_instance(self.seed, name, self.settings) if self.loaded is None else self.loaded[name]
-            if stored and env.instance.model_validate_json(stored) != instance:
-                raise InputError(
-                    f"{self.experiment.instances}: instance {name} differs from the one that this run began with; "
-                    "restore it, or use a new --out"
-                )
-            if not stored:
-                baselines = env.baselines(instance, stream(self.seed, "baselines", name))
-                batch.instances[key] = (instance.model_dump_json(), codec.dumps(baselines))
-            yield name, instance
+            return partial(self._recall, name, stored) if stored else partial(self._make, name, key, batch)
+
+        works = map(work, map(str, numbers) if self.loaded is None else islice(self.loaded, first, numbers.stop))
+        return on_every_core(works) if env.blocking else (each() for each in works)
+
+    def _recall(self, name: str, stored: str) -> tuple[str, Instance]:
+        instance = self.env.instance.model_validate_json(stored)
+        if self.loaded is not None and self.loaded[name] != instance:
+            raise InputError(
+                f"{self.experiment.instances}: instance {name} differs from the one that this run began with; "
+                "restore it, or use a new --out"
+            )
+        return name, instance
+
+    def _make(self, name: str, key: str, batch: Batch) -> tuple[str, Instance]:
+        instance = self.env.make_instance(self.seed, name, self.settings) if self.loaded is None else self.loaded[name]
+        baselines = self.env.baselines(instance, stream(self.seed, "baselines", name))
+        batch.instances[key] = (instance.model_dump_json(), codec.dumps(baselines))
+        return name, instance
 
     def plans(self, name: str, instance: Instance) -> Iterator[Plan]:
         seats = self.env.seats(instance)

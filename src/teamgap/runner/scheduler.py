@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from teamgap.agents.faults import Fault
 from teamgap.agents.keys import scrub
+from teamgap.agents.naming import HUMAN
 from teamgap.agents.threads import in_thread
 from teamgap.core.environment import AnyEnvironment, Instance
 from teamgap.core.episode import Episode
@@ -21,7 +22,7 @@ from teamgap.core.grades import READER, Game, Grade
 from teamgap.core.plan import Plan
 from teamgap.core.results import Spend
 from teamgap.registry import environment
-from teamgap.runner.budget import Budget, BudgetSpent
+from teamgap.runner.budget import Allowance, Budget, BudgetSpent
 from teamgap.runner.calls import Caller
 from teamgap.runner.driver import Driver
 from teamgap.runner.store import PLAY, instance_key_of
@@ -37,6 +38,7 @@ class Job:
     plan: Plan
     play: bool
     gradings: Sequence[Grading]
+    allowance: Allowance | None = None
 
 
 @dataclass
@@ -79,7 +81,8 @@ class Scheduler:
             async with asyncio.TaskGroup() as self._tasks:
                 for endpoints, lane in lanes.items():
                     # Scripts wait for nothing, so more of them at once would only hold more memory.
-                    width = self._concurrency if endpoints else 1
+                    # A person follows one game at a time.
+                    width = self._concurrency if endpoints and HUMAN not in endpoints else 1
                     shared = iter(lane)
                     for _ in range(min(width, len(lane))):
                         self._tasks.create_task(self._work(shared))
@@ -121,7 +124,7 @@ class Scheduler:
 
     async def _complete(self, rank: int, job: Job, events: Sequence[Event] | None) -> None:
         if self._store.state(job.plan.id, PLAY) == "done":
-            await asyncio.gather(*(self._grade(rank, job.plan, grading, events) for grading in job.gradings))
+            await asyncio.gather(*(self._grade(rank, job, grading, events) for grading in job.gradings))
         self._progress.finished += 1
         self._release_forks(job)
 
@@ -145,7 +148,7 @@ class Scheduler:
         driver = None
         try:
             episode = await self._compute(env, lambda: env.start(plan, instance))
-            driver = Driver(store, log, episode, seats, rank, env.blocking, self._on_reply)
+            driver = Driver(store, log, episode, seats, rank, env.blocking, self._on_reply, job.allowance)
             if plan.parent:
                 await self._replay_prefix(plan, plan.parent, episode, driver)
             await driver.restore(store.events(plan.id))
@@ -171,8 +174,8 @@ class Scheduler:
         prefix = sum((Spend.of(event) for event in episode.events if isinstance(event, Reply)), Spend())
         store.set_prefix(plan.id, prefix, store.own_grader(parent) if episode.done else None)
 
-    async def _grade(self, rank: int, plan: Plan, grading: Grading, events: Sequence[Event] | None) -> None:
-        store, (grader, pass_) = self._store, grading
+    async def _grade(self, rank: int, job: Job, grading: Grading, events: Sequence[Event] | None) -> None:
+        plan, store, (grader, pass_) = job.plan, self._store, grading
         if plan.parent and not store.result(plan.id, detail=False).play.calls:
             self._inherit_grade(plan, plan.parent, grading)
             return
@@ -186,7 +189,7 @@ class Scheduler:
                 if grader == READER:
                     grade = await self._compute(env, lambda: env.grade(game))
                 else:
-                    grade = await self._judge(rank, plan, game, grading, log)
+                    grade = await self._judge(rank, job, game, grading, log)
             except StoreError:
                 raise
             except Exception as error:
@@ -201,11 +204,11 @@ class Scheduler:
                 grade = self._store.result(parent, grader, pass_).grade
                 self._store.settle(self._store.open_log(plan.id, grader, pass_), "done", grade=grade)
 
-    async def _judge(self, rank: int, plan: Plan, game: Game[Any, Any], grading: Grading, log: int) -> Grade:
-        env = environment(plan.env)
+    async def _judge(self, rank: int, job: Job, game: Game[Any, Any], grading: Grading, log: int) -> Grade:
+        plan, env = job.plan, environment(job.plan.env)
         episode = await self._compute(env, lambda: env.start_judging(game, plan.prompts))
         caller = self._callers[plan.env, grading[0]]
-        driver = Driver(self._store, log, episode, [caller], rank, env.blocking, self._on_reply)
+        driver = Driver(self._store, log, episode, [caller], rank, env.blocking, self._on_reply, job.allowance)
         try:
             await driver.restore(self._store.events(plan.id, *grading))
             await driver.finish()
@@ -233,7 +236,7 @@ class Scheduler:
 def _ending(error: Exception, culprit: str) -> tuple[str, str]:
     """The state and the problem of a log that did not reach its end."""
     if isinstance(error, BudgetSpent):
-        return "pending", "the budget was reached"
+        return "pending", str(error)
     if isinstance(error, Fault):
         return "pending" if error.kind == "stop" else error.kind, error.message
     return "error", scrub(str(error) if isinstance(error, TeamgapError) else f"{culprit} failed: {error!r}")

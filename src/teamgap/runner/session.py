@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import wait
-from contextlib import AsyncExitStack, suppress
+from contextlib import AbstractContextManager, AsyncExitStack, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -42,6 +42,9 @@ _SECONDS_TO_STOP = 1.0
 
 class Watcher:
     """Hears how a command is getting on. This one stays silent."""
+
+    def while_playing(self) -> AbstractContextManager[object]:
+        return nullcontext()
 
     def planned(self, lines: Sequence[str]) -> None: ...
 
@@ -159,7 +162,7 @@ class Session:
         problems = Counter[str]()
         for job in jobs:
             # A game that was played may have taken over its parent's grader.
-            gradings = [(None, 0)] if job.play else job.gradings
+            gradings: Sequence[tuple[str | None, int]] = [(None, 0)] if job.play else job.gradings
             results = (self.writer.result(job.plan.id, *grading, detail=False) for grading in gradings)
             for result in results:
                 if result.status == "error" or (result.status == "pending" and not self.stops):
@@ -184,15 +187,21 @@ class Session:
         instance: Instance = environment(plan.env).instance.model_validate_json(data or "")
         return instance
 
-    def play(self, batch: Batch, jobs: Sequence[Job], announce: Callable[[], None] = lambda: None) -> None:
-        """Check the agents, store the plans, and do the jobs."""
-        needed = sorted({(job.plan.env, label) for job in jobs for label in agents_of(job)})
+    def play(
+        self, batch: Batch, jobs: Sequence[Job], about: Sequence[str], later: Sequence[tuple[str, str]] = ()
+    ) -> None:
+        """Check the agents, store the plans, say what they are `about`, and do the jobs.
+
+        `later` are (environment, agent) that are not needed yet, and must fail now if they ever would.
+        """
+        needed = sorted({*later, *((job.plan.env, label) for job in jobs for label in agents_of(job))})
         self._check_trust(label for _, label in needed)
         self._check_prompts(batch, jobs)
         if self.limits.budget is not None:
             self._check_prices(label for _, label in needed)
         self.progress.total += len(jobs)
-        _run_interruptibly(self._play(batch, jobs, needed, announce), partial(self.watcher.progress, self.progress))
+        with self.watcher.while_playing():
+            _run_interruptibly(self._play(batch, jobs, needed, about), partial(self.watcher.progress, self.progress))
 
     def _check_trust(self, labels: Iterable[str]) -> None:
         """A folder from elsewhere must not choose code to import, or where a key is sent."""
@@ -221,7 +230,7 @@ class Session:
                 )
 
     async def _play(
-        self, batch: Batch, jobs: Sequence[Job], needed: list[tuple[str, str]], announce: Callable[[], None]
+        self, batch: Batch, jobs: Sequence[Job], needed: list[tuple[str, str]], about: Sequence[str]
     ) -> None:
         async with AsyncExitStack() as stack:
             cluster = None
@@ -238,7 +247,8 @@ class Session:
                     stack.push_async_callback(agents[key].close)
                     await agents[key].prepare()
             store = self._store_plans(batch, jobs)
-            announce()
+            if about:
+                self.watcher.planned(about)
             budget = self._budget(store)
             endpoints = {agent.spec.endpoint: Endpoint(self.limits.concurrency) for agent in agents.values()}
             inline = store.meta("inline_reasoners", [])

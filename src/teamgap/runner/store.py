@@ -35,6 +35,12 @@ _RESULT = f"""
     ), 0)
     WHERE e.n = :n
 """
+_DISTINCT = {
+    "env": "json_extract(plan, '$.env') FROM episodes",
+    "condition": "json_extract(plan, '$.condition') FROM episodes",
+    "agent": "value FROM episodes, json_each(plan, '$.team')",
+    "finding": "json_extract(value, '$.kind') FROM logs, json_each(grade, '$.findings')",
+}
 
 
 def instance_key(env: str, seed: int, settings: dict[str, Any], source: str, instance: str) -> str:
@@ -157,19 +163,26 @@ class Store:
         with self.guarded():
             return self.db.execute("SELECT DISTINCT grader, pass FROM logs WHERE grader != '' ORDER BY 1, 2").fetchall()
 
+    def distinct(self, what: str) -> list[str]:
+        """The environments, conditions, agents or kinds of finding that occur."""
+        with self.guarded():
+            return [value for (value,) in self.db.execute(f"SELECT DISTINCT {_DISTINCT[what]} ORDER BY 1")]
+
     def result(
         self, episode_id: str, grader: str | None = None, pass_: int | None = None, detail: bool = True
     ) -> Result:
         with self.guarded():
             return self._result(self.number(episode_id) or 0, grader, pass_, detail)
 
-    def results(self, grader: str | None = None, pass_: int | None = None, detail: bool = False) -> Iterator[Result]:
+    def results(
+        self, grader: str | None = None, pass_: int | None = None, detail: bool = False, after: int = 0
+    ) -> Iterator[Result]:
         """Every episode, graded by its own grader or by the one named. Damaged ones go to `unreadable`.
 
         With no pass named, it is the first that gave a score.
         """
         shared: dict[str, Any] = {}
-        for number in range(1, self._episode_count() + 1):
+        for number in range(after + 1, self._episode_count() + 1):
             try:
                 result = self._result(number, grader, pass_, detail, shared)
             except DAMAGE:

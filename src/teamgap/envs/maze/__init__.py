@@ -43,5 +43,6 @@ MAZE = Environment(
     episode_panels=panels.episode_panels,
     run_panels=panels.run_panels,
     beside_score=("success", "paper_score"),
+    exact={"moves": "declared"},
     hasty_reply="FINISHED",
 )

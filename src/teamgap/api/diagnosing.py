@@ -1,0 +1,199 @@
+"""`diagnose`: the gap, its cause and a confirmed fix, for each team in each environment."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from teamgap.agents.naming import is_scripted
+from teamgap.agents.scripted import script
+from teamgap.analysis.diagnosis import Diagnosis
+from teamgap.analysis.wording import Names, counted, dollars
+from teamgap.api.playing import (
+    AgentLike,
+    Agents,
+    Teams,
+    agent_names,
+    default_folder,
+    describe_judges,
+    finish,
+    study_from,
+)
+from teamgap.api.runs import PathLike, Run
+from teamgap.core.errors import InputError
+from teamgap.core.schema import choose, fold
+from teamgap.registry import environment
+from teamgap.runner.archive import store_diagnoses
+from teamgap.runner.budget import Allowance
+from teamgap.runner.cast import Cast
+from teamgap.runner.inquiry import FIRST_ROUND, Inquiry, Round
+from teamgap.runner.planning import Batch, plan_study
+from teamgap.runner.scheduler import Job
+from teamgap.runner.session import DEFAULT_CONCURRENCY, Limits, Session, Watcher
+from teamgap.runner.study import Experiment, Study
+
+DEFAULT_ENVIRONMENTS = ("maze", "sharing", "menu", "allocation")
+DEFAULT_MAX_CALLS = 5000
+
+
+def diagnose(
+    *envs: str,
+    models: Agents = (),
+    teams: Teams = (),
+    strong: AgentLike | None = None,
+    max_calls: int = DEFAULT_MAX_CALLS,
+    settings: Mapping[str, Any] | None = None,
+    instances: PathLike | None = None,
+    judge: AgentLike | None = None,
+    seed: int | None = None,
+    out: PathLike | None = None,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    budget: float | None = None,
+) -> Run:
+    """Find what each team loses and why, and confirm a fix. `Run.diagnoses()` has the answers.
+
+    The same call with the same `out` resumes, and a larger `max_calls` goes on from where it ended.
+    """
+    strongs, *_ = agent_names(strong or (), judge or (), models, *([teams] if isinstance(teams, str) else teams))
+    study = diagnosis_study(envs, models, teams, settings or {}, instances, judge, seed)
+    request = Diagnosing(study, strongs[0] if strongs else None, max_calls)
+    return request.run(out, Limits(concurrency, budget), Watcher())[0]
+
+
+def diagnosis_study(
+    envs: Sequence[str],
+    models: Agents,
+    teams: Teams,
+    settings: Mapping[str, Any],
+    instances: PathLike | None,
+    judge: AgentLike | None,
+    seed: int | None,
+) -> Study:
+    """One plain game for each team in each environment. A setting goes to the environments that have it."""
+    if instances and len(envs) != 1:
+        raise InputError(
+            "--instances belongs to one environment; name it, as in: teamgap diagnose menu --instances ..."
+        )
+    study = study_from({"env": ""}, models, teams, (), 1, None, instances, judge, seed)
+    (given,) = study.experiments
+    chosen = [environment(name) for name in dict.fromkeys(environment(n).name for n in envs or DEFAULT_ENVIRONMENTS)]
+    if not envs:
+        # Not every reference agent has a part in every environment.
+        cast = Cast({}, {})
+        seats = [*map(cast.agent, given.models), *(seat for team in given.teams for seat in cast.team(team))]
+        scripts = {cast.specs[seat].name for seat in seats if is_scripted(seat)}
+        chosen = [env for env in chosen if scripts <= env.references.keys()] or chosen
+    for key in settings:
+        choose("setting", key, [name for env in chosen for name in env.settings.model_fields])
+    experiments = []
+    for env in chosen:
+        own = {fold(key): value for key, value in settings.items() if fold(key) in env.settings.model_fields}
+        changes = {"env": env.name, "settings": {**env.affordable, **own}, "conditions": [env.gap.below], "fill": True}
+        experiments.append(given.model_copy(update=changes))
+    return study.model_copy(update={"experiments": experiments})
+
+
+@dataclass(frozen=True)
+class Diagnosing:
+    study: Study
+    strong: str | None
+    max_calls: int
+
+    def run(self, out: PathLike | None, limits: Limits, watcher: Watcher) -> tuple[Run, list[Diagnosis]]:
+        """All inquiries take their rounds together, so that a budget is shared among them."""
+        with self._session(out, limits, watcher) as session:
+            inquiries = self._inquiries(session)
+            plan = self._describe(session, inquiries)
+            strong = [(each.base.env, each.strong) for each in inquiries if each.strong]
+            steps = {each: each.rounds() for each in inquiries}
+            rounds = {each: next(step) for each, step in steps.items()}
+            tried: dict[str, Job] = {}
+            while rounds:
+                batches = dict(zip(rounds, self._batches(session, rounds), strict=True))
+                jobs = [job for each, batch in batches.items() for job in _jobs(session, each, batch, tried)]
+                names = Names(seat for each in inquiries for seat in each.team)
+                plan += [f"{each.base.env}, {names(each.team)}: {step.about}" for each, step in rounds.items()]
+                instances = {key: data for batch in batches.values() for key, data in batch.instances.items()}
+                session.play(Batch(instances=instances), jobs, plan, strong)
+                plan, rounds = [], {}
+                for each, batch in batches.items():
+                    each.halted = bool(session.stops)
+                    with suppress(StopIteration):
+                        rounds[each] = steps[each].send(
+                            [session.writer.result(p.id, detail=False) for p in batch.plans]
+                        )
+            diagnoses = [each.diagnosis for each in inquiries]
+            store_diagnoses(session.writer, diagnoses)
+            # Games that the limit on calls cut short are no work left undone.
+            ended = [job for job in tried.values() if session.writer.result(job.plan.id).status != "pending"]
+            return finish(session, ended), diagnoses
+
+    def dry_run(self, out: PathLike | None, limits: Limits) -> list[str]:
+        with self._session(out, limits, Watcher()) as session:
+            return self._describe(session, self._inquiries(session))
+
+    def _session(self, out: PathLike | None, limits: Limits, watcher: Watcher) -> Session:
+        return Session(Path(out) if out else default_folder(self.study, "diagnosis"), limits, watcher)
+
+    def _inquiries(self, session: Session) -> list[Inquiry]:
+        strong = self.strong and session.cast.agent(self.strong)
+        resolved = session.adopt(self.study)
+        session.settle_judge([strong] if strong else [])
+        inquiries = []
+        for experiment in resolved.experiments:
+            env = environment(experiment.env)
+            if strong and is_scripted(strong):
+                script(session.cast.specs[strong], env)
+            samples = {plan.team: plan for plan in _planned(session, resolved, experiment).plans}
+            if self.max_calls < len(samples):
+                raise InputError(f"--max-calls must be {len(samples)} or more, not {self.max_calls}")
+            available = len(env.instances_in(Path(experiment.instances))) if experiment.instances else None
+            for team, sample in samples.items():
+                seats = [session.cast.stored(seat) for seat in team]
+                who = {"models": seats[:1], "teams": []} if len(set(team)) == 1 else {"models": [], "teams": [seats]}
+                share = self.max_calls // len(samples)
+                inquiries.append(Inquiry(experiment.model_copy(update=who), sample, strong, share, available))
+        return inquiries
+
+    def _batches(self, session: Session, rounds: Mapping[Inquiry, Round]) -> Iterator[Batch]:
+        resolved = session.adopt(self.study.model_copy(update={"experiments": [r.experiment for r in rounds.values()]}))
+        for (inquiry, step), experiment in zip(rounds.items(), resolved.experiments, strict=True):
+            batch = _planned(session, resolved, experiment)
+            yield replace(batch, plans=inquiry.with_relays(batch.plans, step.relays))
+
+    def _describe(self, session: Session, inquiries: Sequence[Inquiry]) -> list[str]:
+        """The cost, from one rehearsed instance of each ladder."""
+        one = {e: Round("", e.base.model_copy(update={"conditions": e.env.ladder}), [1]) for e in inquiries}
+        names = Names(seat for each in inquiries for seat in each.team)
+        lines, graders = [f"Diagnosis in {session.folder}. It stops as soon as the answer is clear."], set[str]()
+        for each, batch in zip(inquiries, self._batches(session, one), strict=True):
+            jobs = [Job(plan, True, [(session.grader(plan), 0)]) for plan in batch.plans if not plan.parent]
+            graders |= {job.gradings[0][0] for job in jobs}
+            everything = session.estimate(batch, jobs)
+            ladder = session.estimate(batch, [job for job in jobs if job.plan.team[0] in each.team])
+            first = [min(FIRST_ROUND * bill.all_calls, each.most_calls) for bill in (ladder.low, ladder.high)]
+            low, high = (each.most_calls * bill.dollars / bill.all_calls for bill in (ladder.low, everything.high))
+            cost = f"{dollars(low)} to {dollars(high)} if all are made" if high else "free"
+            if everything.unpriced:
+                cost = f"of unknown cost (add ,price=INPUT/OUTPUT to {everything.unpriced[0]})"
+            lines.append(
+                f"  {each.diagnosis.variant}, {names(each.team)}: at most {counted(each.most_calls, 'call')}, {cost}; "
+                f"the first round takes {first[0]:,} to {first[1]:,}"
+            )
+        return lines + describe_judges(session, graders)
+
+
+def _planned(session: Session, study: Study, experiment: Experiment) -> Batch:
+    return plan_study(study.model_copy(update={"experiments": [experiment]}), session.cast, session.store)
+
+
+def _jobs(session: Session, inquiry: Inquiry, batch: Batch, tried: dict[str, Job]) -> list[Job]:
+    """What failed once in this command is not tried again by it."""
+    store = session.store
+    unseen = (plan.id for plan in batch.plans if plan.id not in inquiry.spends)
+    stored = [store.result(each, detail=False) for each in unseen if store and store.number(each)]
+    allowance = Allowance(inquiry.calls_left - sum(result.play.calls + result.judging.calls for result in stored))
+    jobs = [replace(job, allowance=allowance) for job in session.jobs(p for p in batch.plans if p.id not in tried)]
+    tried |= {job.plan.id: job for job in jobs}
+    return jobs

@@ -1,0 +1,87 @@
+"""The commands that read stored runs."""
+
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option, Typer
+
+from teamgap.api import comparing, runs
+from teamgap.cli import options as o
+from teamgap.cli import terminal
+from teamgap.core.errors import InputError
+
+app = Typer()
+WORSE, UNCLEAR = 1, 3
+
+
+@app.command()
+def report(
+    folders: Annotated[list[Path], Argument(metavar="RUN...", help="Several runs share one report.")],
+    out: Annotated[Path | None, Option(metavar="FILE", help="By default, report.html in the run.")] = None,
+    judge: o.StoredJudge = None,
+    charts: Annotated[Path | None, Option(metavar="DIR", help="Also save each chart as SVG and PDF.")] = None,
+    capabilities: Annotated[
+        Path | None, Option(metavar="CSV", help="Columns model and capability, to correlate with the scores.")
+    ] = None,
+) -> None:
+    """Write the report, one offline HTML file."""
+    terminal.show([str(runs.report(*folders, out=out, judge=judge, charts=charts, capabilities=capabilities))])
+
+
+@app.command()
+def view(
+    folder: o.RunFolder,
+    port: Annotated[int, Option(help="By default, any free one.", show_default=False)] = 0,
+    open_: Annotated[bool, Option("--open", help="Open it in the browser.")] = False,
+) -> None:
+    """Browse a run's episodes on loopback, also while it is going. Ctrl-C ends it."""
+    from teamgap.reporting.viewer import Viewer
+
+    with Viewer(folder, port) as viewer, suppress(KeyboardInterrupt):
+        print(viewer.url, flush=True)
+        if open_:
+            webbrowser.open(viewer.url)
+        viewer.serve_forever()
+
+
+@app.command()
+def compare(
+    before: o.RunFolder,
+    after: o.RunFolder,
+    margin: Annotated[float, Option(help="A drop up to this size is no regression.")] = 0.0,
+    as_json: o.Json = False,
+) -> None:
+    """Compare two runs on their common instances.
+
+    Exit 1 if the second is worse, and 3 if missing episodes could hide that it is.
+    """
+    found = comparing.comparison(before, after, margin)
+    terminal.show_rows(found.rows) if as_json else terminal.show_table(found.table())
+    for warning in found.warnings:
+        terminal.say(f"teamgap: {warning}")
+    verdicts = {row["verdict"] for row in found.rows}
+    raise Exit(WORSE if "worse" in verdicts else UNCLEAR if "unclear" in verdicts else 0)
+
+
+@app.command()
+def export(
+    folder: o.RunFolder,
+    what: Literal["episodes", "transcripts", "training"] = "episodes",
+    form: Annotated[Literal["jsonl", "csv", "parquet"], Option("--format")] = "jsonl",
+    out: Annotated[Path | None, Option(metavar="FILE", help="By default, standard output.")] = None,
+    judge: o.StoredJudge = None,
+    min_score: Annotated[float | None, Option(help="Only episodes with at least this score.")] = None,
+    split: Annotated[
+        Literal["train", "test"] | None, Option(help="For training: only this side. One instance in five is test.")
+    ] = None,
+) -> None:
+    """Write one row for each episode, or for training, one for each seat's chat."""
+    from teamgap.adapters.tables import write
+
+    if split and what != "training":
+        raise InputError("--split belongs to --what training")
+    rows = runs.chats(folder, judge, split) if what == "training" else runs.rows(folder, judge, what == "transcripts")
+    key = "reward" if what == "training" else "score"
+    write((r for r in rows if min_score is None or (r[key] is not None and r[key] >= min_score)), form, out)

@@ -1,0 +1,38 @@
+"""Hidden profiles, after Li, Naito and Shirado, HiddenBench (arXiv 2505.11556)."""
+
+from teamgap.core.environment import LADDER, Condition, Environment
+from teamgap.envs.hidden_profile import grading
+from teamgap.envs.hidden_profile.loading import load
+from teamgap.envs.hidden_profile.reference import REFERENCES
+from teamgap.envs.hidden_profile.rules import play
+from teamgap.envs.hidden_profile.tasks import ProfileSettings, Task, generate
+from teamgap.files import templates
+
+HIDDEN_PROFILE = Environment(
+    name="hidden-profile",
+    version=1,
+    about="A group picks an option. What all know points to a wrong one, and each holds a fact that the others lack.",
+    settings=ProfileSettings,
+    instance=Task,
+    generate=generate,
+    play=play,
+    grade=grading.grade,
+    references=REFERENCES,
+    seats=lambda task: len(task.hidden),
+    prompts=templates(__name__),
+    conditions={
+        **LADDER,
+        "reveal-first": Condition(
+            "the rules post each seat's facts before the talk",
+            settings={"reveal_first": True},
+            carry="Before the discussion starts, let code post all that each agent knows to the shared "
+            "transcript. Do not leave it to the agents to tell it.",
+        ),
+    },
+    load=load,
+    baselines=lambda task, _: {"a random vote": 1 / len(task.options)},
+    episode_panels=grading.episode_panels,
+    run_panels=grading.run_panels,
+    beside_score=("before", "hidden_spoken_share", "unreadable_share"),
+    affordable={"rounds": 5},
+)

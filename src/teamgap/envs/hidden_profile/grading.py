@@ -1,0 +1,85 @@
+"""Scores the votes, and counts which hidden facts were spoken."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+
+from teamgap.core.grades import Finding, Game, Grade
+from teamgap.core.panels import Alert, Panel, Rows, Value
+from teamgap.envs.hidden_profile.tasks import ProfileSettings, Task
+
+Discussion = Game[Task, ProfileSettings]
+
+_SHARE_OF_WORDS = 0.4
+_STEM = 5
+_COMMON = """about after again also been before being both could does during each from have however into just more
+most much only other over same should some such than that their them then there these they this those through under
+until very were what when where which while will with would your the and for are but not has had was its all any
+now can one who"""
+
+
+def grade(game: Discussion) -> Grade:
+    task = game.instance
+    votes = {note["when"]: note["votes"] for _, note in game.notes("votes")}
+    cast = [vote for each in votes.values() for vote in each]
+    right = {when: fmean(vote == task.answer for vote in each) for when, each in votes.items()}
+    spoken = _spoken(game) if game.seats > 1 else {}
+    findings = [Finding("fact-never-spoken", [], fact) for fact, at in spoken.items() if at is None]
+    if None in cast:
+        findings.append(Finding("unreadable-reply", [], f"{cast.count(None)} of {len(cast)} votes"))
+    told = sum(at is not None for at in spoken.values())
+    metrics = {
+        "before": right.get("before"),
+        "majority": Counter(votes["after"])[task.answer] > game.seats / 2,
+        "hidden_facts": len(task.hidden),
+        "hidden_spoken": told if spoken else None,
+        "hidden_spoken_share": told / len(spoken) if spoken else None,
+        "unreadable_share": cast.count(None) / len(cast),
+        "overlong_messages": len(list(game.notes("overlong"))),
+    }
+    return Grade(right["after"], metrics, findings)
+
+
+def _stems(text: str) -> set[str]:
+    words = re.findall(r"[^\W_]+", text.casefold())
+    return {word[:_STEM].removesuffix("s") for word in words if len(word) > 2 or word.isdigit()}
+
+
+def _spoken(game: Discussion) -> dict[str, int | None]:
+    """The first message of a fact's holder with enough of its telling words: those that the shared text lacks."""
+    task, common = game.instance, _stems(_COMMON)
+    known = common | _stems(" ".join([task.description, *task.shared, *task.options]))
+    messages = [(index, said.seat, _stems(said.text)) for index, said in game.messages() if not said.scripted]
+    held = {note["seat"]: note["facts"] for _, note in game.notes("held")}
+    found = {}
+    for fact in task.hidden:
+        telling, needed = _stems(fact) - known, _SHARE_OF_WORDS
+        if len(telling) < 2:
+            telling, needed = _stems(fact) - common or _stems(fact), 0.8
+        enough = max(min(2, len(telling)), needed * len(telling), 1)
+        own = ((index, words) for index, seat, words in messages if fact in held[seat])
+        found[fact] = next((index for index, words in own if len(words & telling) >= enough), None)
+    return found
+
+
+def episode_panels(game: Discussion, _: Grade) -> list[Panel]:
+    task, numbers = game.instance, {index: n for n, (index, _) in enumerate(game.messages(), 1)}
+    facts: list[list[Value]] = [
+        [fact, Alert("not so far") if at is None else f"in message {numbers[at]}"] for fact, at in _spoken(game).items()
+    ]
+    votes = {note["when"]: note["votes"] for _, note in game.notes("votes")}
+    by_seat: list[list[Value]] = [
+        [str(seat), *(vote if vote == task.answer else Alert(vote or "unreadable") for vote in own)]
+        for seat, own in enumerate(zip(*votes.values(), strict=True))
+    ]
+    return [
+        Rows("Hidden facts", ["fact", "spoken"], facts if game.seats > 1 else [], "Found by their telling words."),
+        Rows("Votes", ["seat", *votes], by_seat, f"The right answer is {task.answer}."),
+    ]
+
+
+def run_panels(*_: object) -> Sequence[Panel]:
+    note = "Li, Naito and Shirado, arXiv 2505.11556, on HiddenBench's 65 tasks. These come from other prompts."
+    rows = [("one agent with every fact", 0.807), ("groups", 0.301)]
+    return [Rows("Published figures, as context", ["who", "score"], rows, note, folded=True)]

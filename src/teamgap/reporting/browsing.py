@@ -1,0 +1,128 @@
+"""The viewer's pages. Each is read from the store when it is asked for, so a run may still be going."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import get_args
+from urllib.parse import urlencode
+
+from teamgap.analysis.summary import tidy
+from teamgap.analysis.wording import Names
+from teamgap.core.errors import InputError
+from teamgap.core.events import Asked, Event
+from teamgap.core.grades import Status
+from teamgap.core.panels import Panel
+from teamgap.core.results import Result
+from teamgap.core.text import as_number
+from teamgap.registry import installed
+from teamgap.reporting.document import part
+from teamgap.reporting.pages import render
+from teamgap.reporting.transcript import Entry, entries
+from teamgap.runner.archive import names_in, stored_game
+from teamgap.runner.store import Store
+
+_ROWS_A_PAGE, _ENTRIES_A_PAGE = 100, 120
+
+Query = Mapping[str, str]
+
+
+def _link(episode: str, event: int | None = None, seat: int | None = None) -> str:
+    given = {"id": episode, "at": event, "seat": seat}
+    return "/episode?" + urlencode({key: value for key, value in given.items() if value is not None})
+
+
+def _page(template: str, store: Store, **values: object) -> str:
+    return render(template, run=store.folder.resolve().name, link=_link, **values)
+
+
+def _number(query: Query, key: str) -> float | None:
+    if key in query and as_number(query[key]) is None:
+        raise InputError(f"{key} must be a number")
+    return as_number(query.get(key))
+
+
+def _whole_number(query: Query, key: str) -> int | None:
+    number = _number(query, key)
+    return None if number is None else max(0, int(min(number, 10**12)))
+
+
+def summary_page(store: Store, _: Query) -> str:
+    return _page("summary.html", store, part=part(store))
+
+
+def list_page(store: Store, query: Query) -> str:
+    """Reads only as far as one page needs."""
+    choices = {key: store.distinct(key) for key in ("env", "condition", "agent", "finding")}
+    low, high = _number(query, "from"), _number(query, "to")
+
+    def matches(result: Result) -> bool:
+        plan, score = result.plan, result.score
+        facts = {
+            "env": [plan.env],
+            "condition": [plan.condition],
+            "agent": plan.team + plan.before,
+            "status": [result.status],
+            "finding": [finding.kind for finding in result.grade.findings],
+            "instance": [plan.instance],
+            "parent": [plan.parent or ""],
+        }
+        in_range = (low is None or (score is not None and score >= low)) and (
+            high is None or (score is not None and score <= high)
+        )
+        return in_range and all(query[key].strip() in known for key, known in facts.items() if key in query)
+
+    found = list(islice(filter(matches, store.results(after=_whole_number(query, "after") or 0)), _ROWS_A_PAGE + 1))
+    shown = found[:_ROWS_A_PAGE]
+    following = len(found) > len(shown) and "/?" + urlencode({**query, "after": store.number(shown[-1].plan.id)})
+    values = {"choices": choices | {"status": get_args(Status)}, "query": query, "following": following}
+    return _page(
+        "list.html", store, results=shown, names=names_in(store, shown), total=store.meta("episodes"), **values
+    )
+
+
+@dataclass(frozen=True)
+class _Replay:
+    """An episode as it stood at one of its entries."""
+
+    result: Result
+    team: str
+    steps: Sequence[int]
+    place: int
+    entries: Sequence[Entry]
+    panels: Sequence[Panel]
+    handed_over: int | None
+
+
+def episode_page(store: Store, query: Query) -> str:
+    result = store.result(store.full_id(query.get("id", "")))
+    seat, at = _whole_number(query, "seat"), _whole_number(query, "at")
+    if seat is not None and seat >= len(result.plan.team):
+        raise InputError(f"this episode has no seat {seat}")
+    results = [result, *([store.result(result.plan.parent)] if result.plan.parent else [])]
+    replays = [_replay(store, each, names_in(store, results), seat, at) for each in results]
+    has_forks = store.one("SELECT 1 FROM episodes WHERE instr(plan, ?) LIMIT 1", f'"parent":"{result.plan.id}"')
+    return _page("episode.html", store, replays=replays, seat=seat, at=at, has_forks=has_forks)
+
+
+def _replay(store: Store, result: Result, names: Names, seat: int | None, at: int | None) -> _Replay:
+    plan = result.plan
+    events = store.events(plan.id, prompt_at=-1)
+    steps = [entry.index for entry in entries(events, len(plan.team), seat)]
+    place = len(steps) - 1 if at is None else min(bisect_left(steps, at), len(steps) - 1)
+    if steps and isinstance(events[steps[place]], Asked):
+        events = store.events(plan.id, prompt_at=steps[place])
+    end = steps[place + 1] if place + 1 < len(steps) else max(events, default=0) + 1
+    shown = entries(events, len(plan.team), seat)[: place + 1][-_ENTRIES_A_PAGE:]
+    # The pictures show the truth, which no seat saw.
+    panels = _panels(store, result, [event for index, event in events.items() if index < end]) if seat is None else []
+    cut = (index for index, event in events.items() if isinstance(event, Asked) and event.turn >= plan.cut)
+    first_own = next(cut, None) if plan.parent else None
+    handed_over = None if first_own is None else next((step for step in steps if step >= first_own), None)
+    team = f"{names(plan.before)}, then {names(plan.team)}" if plan.parent else names(plan.team)
+    return _Replay(result, team, steps, place, shown, panels, handed_over)
+
+
+def _panels(store: Store, result: Result, events: Sequence[Event]) -> list[Panel]:
+    env, game = installed(result.plan.env), stored_game(store, result.plan, events)
+    return tidy(env.episode_panels(game, result.grade)) if env and game else []
