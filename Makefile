@@ -19,6 +19,8 @@ lint: .venv/.lint
 	$(BIN)/lint-imports
 
 test-real: .venv/.real $(TOOLS)/ollama/bin $(TOOLS)/llama.cpp/bin
+	@command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } \
+		|| { echo "make test-real needs chromium on PATH"; exit 1; }
 	PATH="$$PATH:$(TOOLS)/ollama/bin:$(TOOLS)/llama.cpp/bin" $(BIN)/pytest -m real --durations 5
 
 benchmark: .venv/.base .venv-inspect/bin/inspect

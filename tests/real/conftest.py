@@ -9,15 +9,9 @@ from contextlib import contextmanager
 from urllib.request import urlopen
 
 import pytest
-from support.helpers import wait_until
+from support.helpers import program, wait_until
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
-
-def program(name):
-    path = shutil.which(name)
-    assert path, f"{name} is not on PATH; run `make test-real`"
-    return path
 
 
 def free_port():

@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from support.helpers import ROOT
 
 import teamgap
 from teamgap.agents.local import Local
@@ -57,6 +58,13 @@ def test_a_small_game_is_played_to_its_end_and_bad_play_is_scored(ollama, env, s
     (row,) = teamgap.run(env, models=f"{ollama},max_tokens=8", conditions="team", n=1, settings=settings).episodes()
     assert row["status"] == "scored" and row["calls"] >= 4 and row["output_tokens"]
     assert row["metrics"]["unreadable_share"] > 0.5
+
+
+def test_a_hidden_profile_is_played_to_its_end(ollama):
+    tasks, settings = ROOT / "examples" / "tasks.yaml", {"rounds": 1}
+    run = teamgap.run("hidden-profile", models=f"{ollama},max_tokens=8", conditions="team", n=1, instances=tasks, settings=settings)
+    (row,) = run.transcripts()
+    assert row["status"] == "scored" and len(row["messages"]) == 3 and row["output_tokens"]
 
 
 def test_ollama_overflows_cleanly_and_goes_on_with_a_larger_window(ollama):

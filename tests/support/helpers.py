@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -34,6 +35,12 @@ def play(env_name, player="ideal", condition="team", number=0, settings=None, in
     return game, env.grade(game)
 
 
+def program(name):
+    path = shutil.which(name)
+    assert path, f"{name} is not on PATH; run `make test-real`"
+    return path
+
+
 def command(*arguments, **options):
     """The installed command, in a process of its own."""
     return subprocess.run([TEAMGAP, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options)
@@ -59,3 +66,10 @@ def outcomes(run):
     """What two runs of one study must agree on."""
     keys = ("id", "status", "score", "metrics", "calls", "judge_calls", "messages")
     return sorted(([row[key] for key in keys] for row in run.transcripts()), key=lambda row: row[0])
+
+
+HOSTILE = '=1+1 <script>window.hit=1</script> <img src="//127.0.0.1:9/x"> ![x](http://127.0.0.1:9/y) \x1b[2J\x1b]0;t\x07'
+
+
+def hostile(_):
+    return HOSTILE

@@ -1,0 +1,126 @@
+import json
+from pathlib import Path
+
+import pytest
+from support.helpers import ROOT
+
+import teamgap
+
+QUICK = ("--set", "candidates=1")
+
+
+@pytest.mark.parametrize(
+    ("env", "agent", "cause"),
+    [
+        ("maze", "ref:inept", "competence"),
+        ("maze", "ref:muddled", "integration"),
+        ("maze", "ref:misaligned", "coordination"),
+        ("sharing", "ref:secretive", "sharing"),
+    ],
+)
+def test_a_planted_fault_is_named_and_no_wording_is_recommended(cli, env, agent, cause):
+    done = cli("diagnose", env, "-m", agent, "--json", "--max-calls", 2600)
+    (row,) = done.rows
+    assert (done.status, row["env"], row["cause"]) == (0, env, cause)
+    assert row["losses"][cause]["low"] > 0.05 and row["fix"] in (None, "scripted-opening")
+
+
+def test_a_fix_is_confirmed_on_instances_that_did_not_choose_it(cli):
+    done = cli("diagnose", "menu", "-m", "ref:secretive", *QUICK, "--out", "run")
+    (row,) = teamgap.Run("run").diagnoses()
+    assert (row["cause"], row["fix"]) == ("sharing", "reveal-first") and row["confirmation"]["gain"]["low"] > 0
+    episodes = teamgap.Run("run").episodes()
+    screened = {each["instance"] for each in episodes if each["condition"] in ("tools", "solo-full")}
+    assert row["fresh_instances"] and not screened & set(row["fresh_instances"])
+    assert sum(each["calls"] for each in episodes) == row["calls"]
+    for text in (done.out, Path("run/report.html").read_text()):
+        assert "The cause is sharing" in text and "post every agent" in " ".join(text.split())
+    assert done.err.index("at most 5,000 calls") < done.err.index("the ladder on")
+
+
+def test_a_strong_opener_is_tried_as_a_relay(cli):
+    flags = ("-m", "ref:secretive", "--strong", "ref:ideal", "--json")
+    (row,) = cli("diagnose", "maze", *flags, "--max-calls", 1500).rows
+    gains = {trial["fix"]: trial["gain"]["mean"] for trial in row["tried"]}
+    assert gains["team+relay@2"] > 0 and gains["protocol"] == 0
+
+
+@pytest.mark.parametrize("most", [1, 40, 300])
+def test_the_limit_on_calls_holds_against_a_server_that_counts(provider, cli, most):
+    done = cli("diagnose", "maze", "-m", provider.agent(), "--set", "max_messages=6", "--max-calls", most, "--json")
+    assert done.status == 0 and 0 < len(provider.calls) <= most
+    assert done.rows[0]["cause"] == ("competence" if most == 300 else None)
+
+
+def test_too_small_says_how_many_more_and_a_higher_limit_goes_on(cli):
+    arguments = ("diagnose", "maze", "-m", "ref:ideal", "--out", "run")
+    small = cli(*arguments, "--max-calls", 1000)
+    assert small.status == 0 and "too small" in small.out and "more would settle it" in " ".join(small.out.split())
+    (before,), played = teamgap.Run("run").diagnoses(), teamgap.Run("run").episodes()
+    (after,) = cli(*arguments, "--json").rows
+    assert (after["outcome"], after["cause"], after["fix"], after["tried"]) == ("no-gap", None, None, [])
+    assert after["instances"] == pytest.approx(before["instances"] + before["more_instances"], abs=6)
+    assert teamgap.Run("run").episodes()[:40] == played[:40]
+
+
+def test_a_stopped_diagnosis_resumes_to_the_same_answer_and_repeats_no_call(provider, cli):
+    from support.provider import Raw, by_hash
+
+    arguments = ("diagnose", "maze", "-m", provider.agent(), "--set", "max_messages=4", "--json")
+    (whole,), needed = cli(*arguments, "--out", "whole").rows, len(provider.calls)
+    provider.calls.clear()
+    provider.respond = lambda call: Raw(402, {"error": "no credit"}) if len(provider.calls) > 50 else by_hash(call)
+    stopped = cli(*arguments, "--out", "run")
+    assert stopped.status == 3 and stopped.rows[0]["limit"] == "stopped" and stopped.rows[0]["cause"] is None
+    provider.respond, provider.calls = by_hash, []
+    assert cli(*arguments, "--out", "run").rows == [whole] and len(provider.calls) == needed - 50
+
+
+def test_a_judge_that_grades_nothing_gives_no_cause_and_ends_early(provider, cli):
+    provider.respond = lambda _: "Hm."
+    (row,) = cli("diagnose", "maze", "-m", provider.agent(), "--set", "max_messages=2", "--json").rows
+    assert (row["outcome"], row["cause"], row["instances"]) == ("missing", None, 12)
+
+
+def test_the_cost_is_shown_with_no_call_and_no_folder(provider, cli):
+    done = cli("diagnose", "-m", provider.agent(options=",price=1/2"), *QUICK, "--dry-run")
+    assert [line.split()[0].strip(",") for line in done.out.splitlines()[1:5]] == ["maze", "sharing", "menu", "allocation"]
+    assert "agents=4 rounds=8" in done.out and "$" in done.out and not provider.calls and not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (("mase",), "maze"),
+        (("maze", "--set", "sise=4"), "size"),
+        (("maze", "--strong", "openai:gpt-5.1"), "OPENAI_API_KEY"),
+        (("--instances", ROOT / "examples" / "tasks.yaml"), "one environment"),
+        (("maze", "--max-calls", 0), "max-calls"),
+    ],
+)
+def test_bad_input_starts_nothing(cli, arguments, named):
+    done = cli("diagnose", *arguments, "--out", "run")
+    assert done.status == 2 and named in done.err and len(done.err.splitlines()) == 1 and not Path("run").exists()
+
+
+def test_compare_fails_only_on_a_regression(cli):
+    for out, agent, n, seed in (("good", "ideal", 25, 0), ("bad", "secretive", 20, 0), ("other", "ideal", 2, 1)):
+        teamgap.run("maze", models=f"ref:{agent}", conditions=["team", "solo-full"], n=n, seed=seed, out=out)
+    worse = cli("compare", "good", "bad", "--json")
+    rows = {row["condition"]: row for row in worse.rows}
+    scores = [row["score"] for row in teamgap.Run("bad").episodes() if row["condition"] == "team"]
+    assert worse.status == 1 and (rows["team"]["verdict"], rows["solo-full"]["difference"]) == ("worse", 0)
+    assert (rows["team"]["instances"], rows["team"]["difference"]) == (20, pytest.approx(sum(scores) / 20 - 1))
+    assert json.loads(json.dumps(teamgap.compare("good", "bad"))) == worse.rows
+    assert [cli("compare", *runs).status for runs in (("bad", "good"), ("good", "good"), ("good", "other"))] == [0, 0, 2]
+    assert cli("compare", "good", "bad", "--margin", 0.9).status == 0
+
+
+def test_compare_does_not_pass_a_run_whose_episodes_failed(cli):
+    def broken(_):
+        raise RuntimeError
+
+    teamgap.run("maze", conditions="team", n=10, out="good")
+    teamgap.run("maze", models=broken, conditions="team", n=10, out="broken")
+    done = cli("compare", "good", "broken")
+    assert done.status == 3 and "10 missing" in done.out

@@ -1,0 +1,89 @@
+import json
+import re
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.helpers import ROOT, play, shared
+
+import teamgap
+from teamgap.core.events import Told
+from teamgap.envs.hidden_profile.rules import read_vote
+from teamgap.registry import environment
+
+ENV = environment("hidden-profile")
+OWN = ENV.load(ROOT / "examples" / "tasks.yaml")
+
+
+def third_option(chat):
+    return json.dumps({"vote": re.findall(r"^- (.*)$", chat[0]["content"].rpartition("The options:")[2], re.M)[2]})
+
+
+def test_hiddenbench_loads_whole_and_position_does_not_pay():
+    file = shared("hiddenbench") / "benchmark.json"
+    published = json.loads(file.read_text())
+    assert sum(task["possible_answers"][2] == task["correct_answer"] for task in published) == 39
+    run = teamgap.run("hidden-profile", models=third_option, conditions="solo-full", instances=file)
+    rows = run.episodes()
+    assert len(rows) == 65 and 0.2 < fmean(row["score"] for row in rows) < 0.45
+    for task, row in zip(published, rows, strict=True):
+        shown = " ".join(event.text for event in run.events(row["id"]) if isinstance(event, Told))
+        assert all(fact.strip() in shown for fact in task["hidden_information"])
+        assert not task.get("rationale") or task["rationale"] not in shown
+
+
+@given(st.integers(0, 10**6), st.integers(2, 6))
+def test_a_generated_task_needs_every_hidden_fact(number, agents):
+    task = ENV.make_instance(0, str(number), {"agents": agents})
+    assert play("hidden-profile", condition="solo-full", instance=task)[1].score == 1
+    for kept in combinations(task.hidden, agents - 1):
+        assert play("hidden-profile", condition="solo-full", instance=task.model_copy(update={"hidden": kept}))[1].score == 0
+
+
+@pytest.mark.parametrize(
+    ("agent", "scores"),
+    [("ideal", [1, 1, 1, 1, 1]), ("inept", [0] * 5), ("muddled", [1, 0, 0, 0, 0]), ("secretive", [1, 1, 1, 0, 1])],
+)
+def test_each_reference_agent_falls_at_its_own_rung(agent, scores):
+    conditions = [*ENV.ladder, "reveal-first"]
+    assert [play("hidden-profile", agent, each, settings={"rounds": 1})[1].score for each in conditions] == scores
+
+
+def test_only_facts_that_their_holder_tells_are_counted():
+    said = [
+        "That region hasn't received the release yet, and the failures occur there too.",
+        "Did requests time out on port 8443, which a rule covers?",
+        "I would roll back the payment release.",
+    ]
+    votes = ["The firewall rule", '{"vote": "the PAYMENT release"}', "I think it is the firewall rule, or not."]
+
+    def member(question):
+        return (said if question.step == "talk" else votes)[question.seat]
+
+    _, grade = play("hidden-profile", member, instance=OWN["outage"], settings={"rounds": 1})
+    assert (grade.score, grade.metrics["majority"], grade.metrics["hidden_spoken"]) == (pytest.approx(1 / 3), False, 1)
+    assert grade.metrics["unreadable_share"] == pytest.approx(1 / 3)
+    assert [f.note for f in grade.findings if f.kind == "fact-never-spoken"] == list(OWN["outage"].hidden[1:])
+
+
+@given(st.text(max_size=40), st.sampled_from(["Option A", "Option A.1", "B"]))
+def test_a_vote_is_read_after_any_note(note, option):
+    assert read_vote(f'{note}\n```json\n{{"Vote": " {option.upper()} "}}\n```', ["Option A", "Option A.1", "B"]) == option
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"answer": "Candidate D"}, "answer"),
+        ({"hidden": ["only one"]}, "hidden"),
+        ({"options": ["Candidate C", "candidate c"]}, "twice"),
+        ({"description": None}, "description"),
+    ],
+)
+def test_a_broken_task_is_refused_by_name(cli, change, named):
+    Path("tasks.json").write_text(json.dumps([OWN["hire"].model_dump() | {"id": "hire"} | change]))
+    done = cli("run", "hidden-profile", "--instances", "tasks.json")
+    assert done.status == 2 and "tasks.json: task hire" in done.err and named in done.err
