@@ -28,7 +28,10 @@ FILES = {
     "tasks.yaml": ((ROOT / "examples" / "tasks.yaml").read_text(), load_tasks),
     "tasks.csv": (TASKS, load_tasks),
     "capabilities.csv": (CAPABILITIES, read_capabilities),
-    "dialogue.json": (json.dumps(DIALOGUE, indent=1, ensure_ascii=False), lambda path: environment("maze").load_game(read_data(path))),
+    "dialogue.json": (
+        json.dumps(DIALOGUE, indent=1, ensure_ascii=False),
+        lambda path: environment("maze").load_game(read_data(path)),
+    ),
     "menus.yaml": (MENUS.read_text(), environment("menu").load),
 }
 SAVED = {
@@ -54,10 +57,13 @@ def test_however_it_was_saved(name, how):
 
 def test_tables_as_a_spreadsheet_saves_them():
     typed = "Arena scores;\n;\n Model ;CAPABILITY\nAlpha ;1.250,5\n;\nbéta; 990,25\n"
-    assert read("capabilities.csv", typed) == read("capabilities.csv", CAPABILITIES) == {"alpha": 1250.5, "béta": 990.25}
+    assert (
+        read("capabilities.csv", typed) == read("capabilities.csv", CAPABILITIES) == {"alpha": 1250.5, "béta": 990.25}
+    )
     typed = (
         "Our decisions;;;;;;;\n\nID;Description;Shared Information;Hidden;Option 1;Option 2;Option 3;Correct Answer\n"
-        'café;Pick a site, today.;"North is near.\nSouth is far.";North floods. | West is sold.;North;South;West; south\n'
+        'café;Pick a site, today.;"North is near.\nSouth is far.";'
+        'North floods. | West is sold.;North;South;West; south\n'
     )
     assert read("tasks.csv", typed) == read("tasks.csv", TASKS)
     assert read("tasks.csv", TASKS)["café"].hidden == ("North floods.", "West is sold.")

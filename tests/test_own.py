@@ -18,7 +18,19 @@ def test_a_pydantic_ai_agent_takes_a_seat(provider, cli, monkeypatch):
     monkeypatch.setenv("AGENT_MODEL", "openai-chat:gpt-5.1")
     monkeypatch.setenv("OPENAI_BASE_URL", f"{provider.url}/v1")
     provider.respond = lambda _: "MOVE: right"
-    done = cli("run", "maze", "--team", "py:own_agent:careful+py:own_agent:eastward", "-c", "team", "-n", 1, *SHORT, "--out", "run")
+    done = cli(
+        "run",
+        "maze",
+        "--team",
+        "py:own_agent:careful+py:own_agent:eastward",
+        "-c",
+        "team",
+        "-n",
+        1,
+        *SHORT,
+        "--out",
+        "run",
+    )
     (row,) = cli("export", "run").rows
     assert done.status == 0 and (row["status"], row["calls"], len(provider.calls)) == ("scored", 4, 2)
     last = provider.calls[-1].body
@@ -88,7 +100,11 @@ def test_a_folder_that_someone_sent_runs_none_of_its_code(cli):
     shutil.copytree("theirs", "run")
     del sys.modules["sent_agent"]
     Path("sent_agent.py").write_text("open('ran', 'w').close()\nreply = str\n")
-    assert [cli(*each).status for each in (("report", "run"), ("export", "run"), ("compare", "run", "run"))] == [0, 0, 3]
+    assert [cli(*each).status for each in (("report", "run"), ("export", "run"), ("compare", "run", "run"))] == [
+        0,
+        0,
+        3,
+    ]
     for arguments in (("grade", "run", "--times", 2), ("fork", "run", "--at", 1, "--seat", "0=ref:ideal")):
         done = cli(*arguments)
         assert done.status == 2 and "--allow" in done.err

@@ -36,7 +36,9 @@ def test_parquet_holds_what_json_lines_hold(cli, what):
     for row, stored in zip(rows, table, strict=True):
         assert all(stored[key] == row[key] for key in row.keys() - {"metrics", "settings", "messages"})
         assert all(stored[f"metrics.{name}"] == value for name, value in row.get("metrics", {}).items())
-        assert all(a.items() <= b.items() for a, b in zip(row.get("messages", []), stored.get("messages", []), strict=True))
+        assert all(
+            a.items() <= b.items() for a, b in zip(row.get("messages", []), stored.get("messages", []), strict=True)
+        )
 
 
 def test_csv_keeps_a_negative_number_a_number(cli):

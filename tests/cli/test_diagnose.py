@@ -84,7 +84,12 @@ def test_a_judge_that_grades_nothing_gives_no_cause_and_ends_early(provider, cli
 
 def test_the_cost_is_shown_with_no_call_and_no_folder(provider, cli):
     done = cli("diagnose", "-m", provider.agent(options=",price=1/2"), *QUICK, "--dry-run")
-    assert [line.split()[0].strip(",") for line in done.out.splitlines()[1:5]] == ["maze", "sharing", "menu", "allocation"]
+    assert [line.split()[0].strip(",") for line in done.out.splitlines()[1:5]] == [
+        "maze",
+        "sharing",
+        "menu",
+        "allocation",
+    ]
     assert "agents=4 rounds=8" in done.out and "$" in done.out and not provider.calls and not Path("runs").exists()
 
 
@@ -112,7 +117,11 @@ def test_compare_fails_only_on_a_regression(cli):
     assert worse.status == 1 and (rows["team"]["verdict"], rows["solo-full"]["difference"]) == ("worse", 0)
     assert (rows["team"]["instances"], rows["team"]["difference"]) == (20, pytest.approx(sum(scores) / 20 - 1))
     assert json.loads(json.dumps(teamgap.compare("good", "bad"))) == worse.rows
-    assert [cli("compare", *runs).status for runs in (("bad", "good"), ("good", "good"), ("good", "other"))] == [0, 0, 2]
+    assert [cli("compare", *runs).status for runs in (("bad", "good"), ("good", "good"), ("good", "other"))] == [
+        0,
+        0,
+        2,
+    ]
     assert cli("compare", "good", "bad", "--margin", 0.9).status == 0
 
 

@@ -40,7 +40,10 @@ def test_a_generated_task_needs_every_hidden_fact(number, agents):
     task = ENV.make_instance(0, str(number), {"agents": agents})
     assert play("hidden-profile", condition="solo-full", instance=task)[1].score == 1
     for kept in combinations(task.hidden, agents - 1):
-        assert play("hidden-profile", condition="solo-full", instance=task.model_copy(update={"hidden": kept}))[1].score == 0
+        assert (
+            play("hidden-profile", condition="solo-full", instance=task.model_copy(update={"hidden": kept}))[1].score
+            == 0
+        )
 
 
 @pytest.mark.parametrize(
@@ -71,7 +74,9 @@ def test_only_facts_that_their_holder_tells_are_counted():
 
 @given(st.text(max_size=40), st.sampled_from(["Option A", "Option A.1", "B"]))
 def test_a_vote_is_read_after_any_note(note, option):
-    assert read_vote(f'{note}\n```json\n{{"Vote": " {option.upper()} "}}\n```', ["Option A", "Option A.1", "B"]) == option
+    assert (
+        read_vote(f'{note}\n```json\n{{"Vote": " {option.upper()} "}}\n```', ["Option A", "Option A.1", "B"]) == option
+    )
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def test_an_episode_is_found_and_stepped_through_by_keyboard(browser, viewer):
     with clean_page(browser, viewer) as page:
         for name, value in (("env", "maze"), ("condition", "team")):
             page.select_option(f"[name={name}]", value)
-        page.select_option("[name=finding]", "map-never-shared")
+        page.select_option("[name=finding]", "map-not-shared")
         with page.expect_navigation():
             page.click("button")
         with page.expect_navigation():

@@ -62,7 +62,9 @@ def test_a_small_game_is_played_to_its_end_and_bad_play_is_scored(ollama, env, s
 
 def test_a_hidden_profile_is_played_to_its_end(ollama):
     tasks, settings = ROOT / "examples" / "tasks.yaml", {"rounds": 1}
-    run = teamgap.run("hidden-profile", models=f"{ollama},max_tokens=8", conditions="team", n=1, instances=tasks, settings=settings)
+    run = teamgap.run(
+        "hidden-profile", models=f"{ollama},max_tokens=8", conditions="team", n=1, instances=tasks, settings=settings
+    )
     (row,) = run.transcripts()
     assert row["status"] == "scored" and len(row["messages"]) == 3 and row["output_tokens"]
 

@@ -69,8 +69,14 @@ def test_every_step_opens_and_a_seat_sees_only_its_own(get, env, settings, pictu
     (row,) = run.episodes()
     address, events = f"/episode?id={row['id']}", run.events(row["id"])
     assert picture in get(address)[1] and picture not in get(f"{address}&seat=0")[1]
-    assert {get(f"{address}&at={at}")[0] for at in range(0, len(events) + 2)} == {200}
-    secret = next(e for e in events if getattr(e, "text", None) and 1 in (getattr(e, "seat", None), *getattr(e, "to", ())) and 0 not in (getattr(e, "seat", None), *getattr(e, "to", ())))
+    assert {get(f"{address}&at={at}")[0] for at in range(len(events) + 2)} == {200}
+    secret = next(
+        e
+        for e in events
+        if getattr(e, "text", None)
+        and 1 in (getattr(e, "seat", None), *getattr(e, "to", ()))
+        and 0 not in (getattr(e, "seat", None), *getattr(e, "to", ()))
+    )
     at = events.index(secret)
     assert secret.text in unescape(get(f"{address}&seat=1&at={at}")[1])
     assert secret.text not in unescape(get(f"{address}&seat=0&at={at}")[1])

@@ -68,7 +68,9 @@ def outcomes(run):
     return sorted(([row[key] for key in keys] for row in run.transcripts()), key=lambda row: row[0])
 
 
-HOSTILE = '=1+1 <script>window.hit=1</script> <img src="//127.0.0.1:9/x"> ![x](http://127.0.0.1:9/y) \x1b[2J\x1b]0;t\x07'
+HOSTILE = (
+    '=1+1 <script>window.hit=1</script> <img src="//127.0.0.1:9/x"> ![x](http://127.0.0.1:9/y) \x1b[2J\x1b]0;t\x07'
+)
 
 
 def hostile(_):

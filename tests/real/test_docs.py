@@ -1,0 +1,68 @@
+"""Runs every `teamgap` command and Python block of the manual. A stand-in server answers for the models."""
+
+import io
+import re
+import shlex
+import shutil
+from pathlib import Path
+from urllib.request import urlopen
+
+import pytest
+from support.helpers import ROOT, start
+
+pytestmark = pytest.mark.real
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def pointed_at(provider, text):
+    def agent(match):
+        return provider.agent(match[1], match[2])
+
+    return re.sub(r"\b(openai|anthropic|google|openrouter|ollama):([\w.:/-]+)", agent, text)
+
+
+def run_command(line, cli):
+    arguments = shlex.split(line, comments=True)[1:]
+    if arguments[0] == "view":
+        viewer = start(*(each for each in arguments if each != "--open"))
+        try:
+            assert b"<table>" in urlopen(viewer.stdout.readline()).read()
+        finally:
+            viewer.kill()
+        return
+    if "hf:" in line:
+        arguments.append("--dry-run")  # The real model and Ray have tests of their own.
+    elif arguments[0] == "diagnose" and "url=" in line:
+        arguments += ["--max-calls", "60"]
+    done, expected = cli(*arguments), re.search(r"# exits (\d)", line)
+    assert done.status == (int(expected[1]) if expected else 0), f"{line}\n{done.err}"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
+def test_the_examples_run(page, cli, provider, monkeypatch):
+    shutil.copytree(ROOT / "examples", "examples")
+    monkeypatch.setattr("sys.stdin", io.StringIO("MOVE: right\n\n"))
+    text = page.read_text()
+    for language, block in BLOCK.findall(pointed_at(provider, text)):
+        if named := re.match(r"# (\w+\.\w+)\n", block):
+            Path(named[1]).write_text(block)
+        elif language == "csv":
+            Path(re.search(r"\w+\.csv", text.partition(block)[2])[0]).write_text(block)
+        elif language == "python":
+            exec(block, {"__name__": "manual"})
+        else:
+            assert language == "sh"
+            for line in re.findall(r"^teamgap .*", block, re.MULTILINE):
+                run_command(line, cli)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
