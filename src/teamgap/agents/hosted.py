@@ -28,6 +28,7 @@ from teamgap.core.text import sendable
 
 _KEY_NAMES = {kind: [f"{kind.upper()}_API_KEY"] for kind in TESTED_PROVIDERS}
 _KEY_NAMES["google"].append("GEMINI_API_KEY")
+_ON_OPENAI_SDK = ("openai", "openrouter")
 _NOT_SETTINGS = {"model", "messages", "system", "contents", "systemInstruction", "stream"}
 # Anthropic's API demands a cap. Given one and a timeout, its SDK never streams, which _Transport relies on.
 _ANTHROPIC_MAX_TOKENS = 16_384
@@ -81,7 +82,9 @@ class Hosted(Agent):
             self._model = _keeping_think_tags(self._connect())
         except (exceptions.UserError, ImportError) as error:
             raise InputError(f"{spec.label}: {error}") from None
-        settings = {**spec.sampling(), "max_retries": 0, "timeout": spec.options.timeout}
+        settings = {**spec.sampling(), "timeout": spec.options.timeout}
+        if spec.kind not in _ON_OPENAI_SDK:
+            settings["max_retries"] = 0
         if spec.options.effort:
             settings["thinking"] = spec.options.effort != "none" and spec.options.effort
         if spec.kind == "openrouter":
@@ -102,6 +105,10 @@ class Hosted(Agent):
         client = httpx2.AsyncClient(transport=self._transport, timeout=self.spec.options.timeout, trust_env=False)
         arguments = {"api_key": key, "http_client": client, "base_url": self.spec.options.url}
         provider: Provider[Any] = infer_provider_class(kind)(**arguments)
+        if kind in _ON_OPENAI_SDK:
+            # As a setting of each request, this would copy the client every time.
+            provider.client.max_retries = 0
+            _pass_messages_through(provider.client.chat.completions)
         return infer_model(f"{'openai-chat' if kind == 'openai' else kind}:{name}", lambda _: provider)
 
     async def __call__(self, question: Question) -> Reply:
@@ -137,6 +144,16 @@ class Hosted(Agent):
 
     async def close(self) -> None:
         await self._transport.aclose()
+
+
+def _pass_messages_through(completions: Any) -> None:
+    """The openai SDK walks every message against its types, a sixth of a call's CPU. It leaves `extra_body` alone."""
+    create = completions.create
+
+    def create_unwalked(*, messages: object, extra_body: dict[str, Any] | None = None, **rest: Any) -> Any:
+        return create(messages=[], extra_body={**(extra_body or {}), "messages": messages}, **rest)
+
+    completions.create = create_unwalked
 
 
 def _keeping_think_tags(model: Model) -> Model:
