@@ -14,9 +14,11 @@ def main() -> None:
         with server(delay=1) as url:
             flags = ("-c", "team", "-n", 1000, "--judge", "reader", "--concurrency", 1000, "--out", folder / "wide")
             usage = measured(TEAMGAP, "run", "maze", "-m", f"server:stand-in,url={url}/v1", *flags)
-            assert json.load(urlopen(f"{url}/tally"))["calls"] == 1000 * 50
+            tally = json.load(urlopen(f"{url}/tally"))
+            assert tally["calls"] == 1000 * 50
         print(f"1,000 dialogues of 50 one-second calls at once: {usage.wall:.1f} s, {usage.megabytes:.0f} MB")
-        target("wall time / ideal", usage.wall / 50, at_most=1.15)
+        target("first request to last reply / ideal", tally["seconds"] / 50, at_most=1.15)
+        target("the whole command / ideal", usage.wall / 50, at_most=1.15)
 
         small, large = (
             measured(

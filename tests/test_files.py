@@ -63,7 +63,7 @@ def test_tables_as_a_spreadsheet_saves_them():
     typed = (
         "Our decisions;;;;;;;\n\nID;Description;Shared Information;Hidden;Option 1;Option 2;Option 3;Correct Answer\n"
         'café;Pick a site, today.;"North is near.\nSouth is far.";'
-        'North floods. | West is sold.;North;South;West; south\n'
+        "North floods. | West is sold.;North;South;West; south\n"
     )
     assert read("tasks.csv", typed) == read("tasks.csv", TASKS)
     assert read("tasks.csv", TASKS)["café"].hidden == ("North floods.", "West is sold.")

@@ -119,6 +119,15 @@ def test_a_budget_holds_across_resumes_and_stops_instance_by_instance(provider, 
     assert sum(row["status"] == "pending" and row["calls"] > 0 for row in rows) <= 1
 
 
+def test_calls_that_were_turned_away_cost_nothing_on_resume(provider, cli):
+    agent = provider.agent(options=",max_tokens=100,price=0/100")
+    arguments = ("run", "maze", "-m", agent, "-c", "team", "-n", 1, "--set", "max_messages=2", "--judge", "reader")
+    provider.respond = lambda _: Raw(401, {"error": {"message": "bad key"}})
+    assert cli(*arguments, "--budget", 0.025, "--out", "run").status == 3
+    provider.respond = writes_all_it_may
+    assert cli(*arguments, "--budget", 0.025, "--out", "run").status == 0
+
+
 def test_calls_in_flight_at_a_kill_count_as_spent(provider):
     async def never(_):
         await asyncio.sleep(60)

@@ -16,6 +16,9 @@ from teamgap.agents.faults import Fault, classify
 from teamgap.agents.naming import public_url
 
 MOST_BYTES = 16 * 2**20
+# A request leaves only on the event loop's next turn. If one turn took in hundreds of replies, all the requests
+# that follow from them would wait for the last, in every round.
+_REPLIES_A_TURN = 16
 _JSON = {"Content-Type": "application/json"}
 
 
@@ -27,6 +30,7 @@ class Http:
         direct = host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(host)
         self._proxy = None if direct else getproxies().get(self._base.scheme)
         self._session: aiohttp.ClientSession | None = None
+        self._turnstile = asyncio.Semaphore(_REPLIES_A_TURN)
 
     def url(self, path: str) -> URL:
         return (self._base / path).with_query(self._base.query)
@@ -66,6 +70,8 @@ class Http:
             async with self._session.post(
                 url, data=body, headers=headers, proxy=self._proxy, allow_redirects=False
             ) as response:
+                async with self._turnstile:
+                    await asyncio.sleep(0)
                 while len(raw) <= MOST_BYTES and (chunk := await response.content.readany()):
                     raw += chunk
         except aiohttp.ClientError as error:

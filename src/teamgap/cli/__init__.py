@@ -1,5 +1,6 @@
 """The command line: parse, call the library, print."""
 
+import gc
 import os
 import sys
 import warnings
@@ -16,6 +17,8 @@ BAD_INPUT, STOPPED = 2, 3
 
 def main() -> None:
     _allow_many_connections()
+    # At the default of 700, the collector keeps walking the calls in flight, which are not garbage.
+    gc.set_threshold(100_000)
     warnings.showwarning = lambda message, *_, **__: terminal.say(f"teamgap: warning: {message}")
     # Standard output carries results alone. The solver's native code prints debugging lines there.
     sys.stdout = open(os.dup(1), "w", encoding="utf-8", errors="backslashreplace")  # noqa: PTH123, SIM115

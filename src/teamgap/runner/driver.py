@@ -12,7 +12,7 @@ from teamgap.core.results import Spend
 from teamgap.core.table import Question
 from teamgap.runner.budget import Allowance
 from teamgap.runner.calls import Caller
-from teamgap.runner.writer import Writer
+from teamgap.runner.writer import Entry, Writer
 
 
 class Driver:
@@ -50,7 +50,7 @@ class Driver:
             await self._compute(episode.advance)
 
     def save(self) -> None:
-        self._store.append(self._log, self._unsaved())
+        self._store.append(Entry(self._log, self._unsaved()))
 
     async def _compute(self, work: Callable[[], None]) -> None:
         await in_thread(work) if self._blocking else work()
@@ -63,7 +63,7 @@ class Driver:
         if self._lost_context(question, reply):
             reply = replace(reply, context_lost=True)
         spend = Spend.of(reply)
-        self._store.append(self._log, [*self._unsaved(), (question.slot, reply)], spend, hold)
+        await self._store.arrived(Entry(self._log, [*self._unsaved(), (question.slot, reply)], spend, hold))
         self._own.add(question.slot)
         self._episode.submit(question, reply)
         self._on_reply(caller, spend)

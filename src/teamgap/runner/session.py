@@ -34,7 +34,7 @@ from teamgap.runner.planning import Batch, plan_study, resolve
 from teamgap.runner.scheduler import Job, Progress, Scheduler
 from teamgap.runner.store import FILE, PLAY, instance_key_of
 from teamgap.runner.study import Study
-from teamgap.runner.writer import Writer, check_folder, write_atomically
+from teamgap.runner.writer import Entry, Writer, check_folder, write_atomically
 
 DEFAULT_CONCURRENCY = 16
 _SECONDS_TO_STOP = 1.0
@@ -295,7 +295,7 @@ class Session:
         store.add(batch.instances, ((job.plan, job.gradings[0][0]) for job in jobs), meta)
         for episode_id, events in batch.logs.items():
             log = store.open_log(episode_id, PLAY)
-            store.append(log, enumerate(events))
+            store.append(Entry(log, enumerate(events)))
             store.settle(log, "done")
         if self.study:
             write_atomically(self.folder / "study.yaml", self.study.to_yaml())

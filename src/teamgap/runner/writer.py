@@ -1,5 +1,6 @@
 """Writes a run's store. There is one writer, and each reply is committed as it arrives."""
 
+import asyncio
 import getpass
 import os
 import socket
@@ -9,6 +10,7 @@ from contextlib import contextmanager, suppress
 from hashlib import blake2b
 from importlib import resources
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
 from filelock import FileLock, Timeout
@@ -25,6 +27,15 @@ LOCK = ".lock"
 _LEFT_BY_A_KILLED_START = {LOCK, FILE, f"{FILE}-journal", f"{FILE}-wal", f"{FILE}-shm", ".DS_Store"}
 # A shorter text takes less room in its event than a reference to it would.
 _SHARE_FROM = 80
+
+
+class Entry(NamedTuple):
+    """Events of one log, with what their call took and the hold that it lifts."""
+
+    log: int
+    events: Iterable[tuple[int, Event]]
+    spend: Spend | None = None
+    hold: int | None = None
 
 
 def check_folder(folder: Path) -> None:
@@ -54,6 +65,7 @@ class Writer(Store):
     def _connect(self) -> sqlite3.Connection:
         check_folder(self.folder)
         self._last_text: tuple[str, int] = ("", 0)
+        self._arrivals: dict[asyncio.Future[None], Entry] = {}
         self._lock = FileLock(self.folder / LOCK, thread_local=False)
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -83,6 +95,8 @@ class Writer(Store):
         if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise sqlite3.DatabaseError(verdict.splitlines()[-1])
         db.executescript("PRAGMA trusted_schema = OFF; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+        # Each dialogue in play keeps a page warm, and each checkpoint makes them all wait for the disk.
+        db.executescript("PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 8000;")
         return db
 
     def _origin(self) -> str:
@@ -155,33 +169,50 @@ class Writer(Store):
                 ).fetchall()[0][0]
             )
 
-    def append(
-        self,
-        log: int,
-        events: Iterable[tuple[int, Event]],
-        spend: Spend | None = None,
-        hold: int | None = None,
-    ) -> None:
-        """Store events, add what their call took, and lift its hold, in one commit."""
+    def append(self, *entries: Entry) -> None:
         with self.transaction():
-            rows = []
-            for seq, event in events:
-                kind, text, reasoning, data = codec.encode_event(event)
-                rows.append((log, seq, kind, self._shared(text), self._shared(reasoning), data))
-            self.db.executemany("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?)", rows)
-            if spend is not None:
-                self.db.execute(
-                    "UPDATE logs SET calls = calls + 1, input_tokens = input_tokens + ?1, "
-                    "output_tokens = output_tokens + ?2, cost = cost + coalesce(?3, 0), "
-                    "unpriced = unpriced + (?3 IS NULL), seconds = seconds + ?4, cut_off = cut_off + ?5, "
-                    "context_lost = context_lost + ?6 WHERE n = ?7",
-                    (
-                        *(spend.input_tokens, spend.output_tokens, spend.cost, spend.seconds),
-                        *(spend.cut_off, spend.context_lost, log),
-                    ),
-                )
-            if hold is not None:
-                self.db.execute("DELETE FROM holds WHERE n = ?", (hold,))
+            self.db.execute("BEGIN IMMEDIATE")
+            for entry in entries:
+                self._append(*entry)
+
+    def arrived(self, entry: Entry) -> asyncio.Future[None]:
+        """Done once the entry is stored. What arrives in one turn of the event loop shares a commit."""
+        loop = asyncio.get_running_loop()
+        if not self._arrivals:
+            loop.call_soon(self._store_arrivals)
+        self._arrivals[stored := loop.create_future()] = entry
+        return stored
+
+    def _store_arrivals(self) -> None:
+        arrivals, self._arrivals = self._arrivals, {}
+        try:
+            self.append(*arrivals.values())
+            failure = None
+        except Exception as error:
+            failure = error
+        for stored in arrivals:
+            if not stored.cancelled():
+                stored.set_exception(failure) if failure else stored.set_result(None)
+
+    def _append(self, log: int, events: Iterable[tuple[int, Event]], spend: Spend | None, hold: int | None) -> None:
+        rows = []
+        for seq, event in events:
+            kind, text, reasoning, data = codec.encode_event(event)
+            rows.append((log, seq, kind, self._shared(text), self._shared(reasoning), data))
+        self.db.executemany("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?)", rows)
+        if spend is not None:
+            self.db.execute(
+                "UPDATE logs SET calls = calls + 1, input_tokens = input_tokens + ?1, "
+                "output_tokens = output_tokens + ?2, cost = cost + coalesce(?3, 0), "
+                "unpriced = unpriced + (?3 IS NULL), seconds = seconds + ?4, cut_off = cut_off + ?5, "
+                "context_lost = context_lost + ?6 WHERE n = ?7",
+                (
+                    *(spend.input_tokens, spend.output_tokens, spend.cost, spend.seconds),
+                    *(spend.cut_off, spend.context_lost, log),
+                ),
+            )
+        if hold is not None:
+            self.db.execute("DELETE FROM holds WHERE n = ?", (hold,))
 
     def _shared(self, text: str | None) -> str | int | None:
         if text is None or len(text) < _SHARE_FROM:
@@ -214,7 +245,7 @@ class Writer(Store):
             return self.db.execute("INSERT INTO holds (amount) VALUES (?)", (amount,)).lastrowid or 0
 
     def lift(self, hold: int) -> None:
-        self.append(0, (), hold=hold)
+        self.append(Entry(0, (), hold=hold))
 
     def spent(self) -> float:
         """What is known to be spent, and what was held for calls that never reported their cost."""
