@@ -1,4 +1,5 @@
 import json
+import warnings
 from itertools import combinations, product
 from pathlib import Path
 from statistics import fmean
@@ -379,3 +380,12 @@ def test_the_report_marks_broken_capacities_and_wins_over_solo():
         "beside the optimum",
     )
     assert all(title in page for title in titles)
+
+
+def test_solving_leaves_the_warning_filters_alone_because_threads_share_them(monkeypatch):
+    ALLOCATION.make_instance(0, "imports SciPy", {})
+    swaps = []
+    monkeypatch.setattr(warnings.catch_warnings, "__enter__", lambda self: swaps.append(self))
+    monkeypatch.setattr(warnings.catch_warnings, "__exit__", lambda *_: None)
+    ALLOCATION.make_instance(0, "not solved before", {})
+    assert not swaps

@@ -9,7 +9,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -52,11 +52,16 @@ def _do(inbox: _Inbox, work: Callable[[], T], future: Future[T]) -> None:
 def on_every_core(works: Iterable[Callable[[], T]]) -> Iterator[T]:
     """The results in order. It gains time only where the work lets go of the interpreter, as a solver does."""
     started = deque[Future[T]]()
-    for work in works:
-        started.append(start_thread(work))
-        if len(started) > min(os.cpu_count() or 1, 8):
-            yield started.popleft().result()
-    yield from (future.result() for future in started)
+    try:
+        for work in works:
+            started.append(start_thread(work))
+            if len(started) > min(os.cpu_count() or 1, 8):
+                yield started.popleft().result()
+        yield from (future.result() for future in started)
+    except Exception:
+        # Native code that is still running when Python exits aborts the process.
+        wait(started)
+        raise
 
 
 async def in_thread(work: Callable[[], T]) -> T:

@@ -27,9 +27,9 @@ warnings.filterwarnings("ignore", "Unrecognized options detected: .*mip_heuristi
 _Rows = tuple[tuple[tuple[float, ...], float], ...]
 
 
-def solve(options: Mapping[str, Option], beliefs: View, break_ties: bool = True) -> Decision:
+def solve(options: Mapping[str, Option], beliefs: View) -> Decision:
     """The best decision under these capacities and values."""
-    return _solve(options, beliefs, break_ties)[0]
+    return _solve(options, beliefs)[0]
 
 
 def solved(problem: Problem) -> Problem:
@@ -37,13 +37,13 @@ def solved(problem: Problem) -> Problem:
     options, truth = problem.costs.options(), problem.truth()
     if len(options) > MOST_OPTIONS:
         raise InputError(f"{len(options):,} options are past the limit of {MOST_OPTIONS} for an exact optimum")
-    best, proven = _solve(options, truth, break_ties=True)
+    best, proven = _solve(options, truth)
     if not proven:
         raise InputError(f"no optimum could be proven in {_MOST_NODES:,} steps; use fewer tasks or agents")
     return problem.model_copy(update={"best": best, "optimum": worth(options, truth, best)})
 
 
-def _solve(options: Mapping[str, Option], beliefs: View, break_ties: bool) -> tuple[Decision, bool]:
+def _solve(options: Mapping[str, Option], beliefs: View) -> tuple[Decision, bool]:
     capacities = beliefs.capacities
     names = [
         name for name in options if beliefs.values.get(name, 0) > 0 and not shortfalls(options, capacities, [name])
@@ -57,7 +57,7 @@ def _solve(options: Mapping[str, Option], beliefs: View, break_ties: bool) -> tu
         return tuple(names), True
     values = tuple(beliefs.values[name] for name in names)
     chosen, proven = _best(values, binding)
-    if break_ties and proven:
+    if proven:
         # Among the optima, the lightest under fixed, unrelated weights.
         weights = tuple(-float(stream("tie", name).randrange(1, 10**5)) for name in names)
         total = sum(values[index] for index in chosen)
@@ -71,11 +71,14 @@ def _solve(options: Mapping[str, Option], beliefs: View, break_ties: bool) -> tu
 def _best(values: tuple[float, ...], rows: _Rows) -> tuple[tuple[int, ...], bool]:
     """The indices that give the most value within every row's limit, and whether that is proven."""
     from scipy.optimize import Bounds, LinearConstraint, milp
+    from scipy.sparse import csc_array
 
     while True:
+        # Given a dense matrix, SciPy briefly turns all warnings into errors, in every thread.
+        matrix = csc_array([list(row) for row, _ in rows])
         result = milp(
             [-value for value in values],
-            constraints=LinearConstraint([row for row, _ in rows], ub=[limit for _, limit in rows]),
+            constraints=LinearConstraint(matrix, ub=[limit for _, limit in rows]),
             integrality=[1] * len(values),
             bounds=Bounds(0, 1),
             options=_OPTIONS,
