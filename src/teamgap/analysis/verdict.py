@@ -93,10 +93,13 @@ def _finding(diagnosis: Diagnosis) -> tuple[str, list[str]]:
     sample = counted(diagnosis.instances, "instance")
     if diagnosis.cause:
         loss = diagnosis.losses[diagnosis.cause]
-        sentences = [_MEANINGS.get(diagnosis.cause, ""), f"The loss is {span(loss.interval())}, on {sample}."]
+        sentences = [
+            _MEANINGS.get(diagnosis.cause, ""),
+            f"On {sample}, the loss is in the range {span(loss.interval())}.",
+        ]
         if not all(each.measurable for each in diagnosis.losses.values()):
             sentences.append("So little is left that the other losses are not measurable.")
-        return f"The cause is {diagnosis.cause}: it loses {number(loss.mean)}.", sentences
+        return f"The cause is {diagnosis.cause}: it costs {number(loss.mean)} of the score.", sentences
     if diagnosis.outcome == "no-gap":
         return "No gap.", [f"Every loss is under {NEGLIGIBLE:.2f}, on {sample}."]
     if diagnosis.outcome == "spread":

@@ -179,7 +179,7 @@ class Diagnosing:
                 cost = f"of unknown cost (add ,price=INPUT/OUTPUT to {everything.unpriced[0]})"
             lines.append(
                 f"  {each.diagnosis.variant}, {names(each.team)}: at most {counted(each.most_calls, 'call')}, {cost}; "
-                f"the first round takes {first[0]:,} to {first[1]:,}"
+                f"the first round takes {' to '.join(f'{calls:,}' for calls in dict.fromkeys(first))}"
             )
         return lines + describe_judges(session, graders)
 
