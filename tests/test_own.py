@@ -1,5 +1,6 @@
 """A user's own agents, prompts and fixes."""
 
+import asyncio
 import io
 import shutil
 import sys
@@ -109,3 +110,31 @@ def test_a_folder_that_someone_sent_runs_none_of_its_code(cli):
         done = cli(*arguments)
         assert done.status == 2 and "--allow" in done.err
     assert not Path("ran").exists()
+
+
+def test_an_agent_whose_own_task_was_cancelled_is_an_error():
+    async def cancelled(_):
+        task = asyncio.ensure_future(asyncio.sleep(10))
+        task.cancel()
+        await task
+
+    rows = teamgap.run("maze", models=cancelled, conditions="team", n=2).episodes()
+    assert [row["status"] for row in rows] == ["error"] * 2 and "CancelledError" in rows[0]["problem"]
+
+
+def test_a_system_prompt_beside_the_study_reaches_the_training_export(provider, cli):
+    Path("in").mkdir()
+    Path("in/kind.txt").write_text("Be kind.")
+    team = f"2*{provider.agent()},system=kind.txt"
+    Path("in/s.yaml").write_text(f"{{env: maze, teams: ['{team}'], conditions: team, n: 1}}")
+    assert cli("run", "in/s.yaml", *SHORT, "--out", "run").status == 0
+    assert cli("export", "run", "--what", "training").rows[1]["messages"][:-1] == provider.calls[-1].body["messages"]
+    assert provider.calls[-1].body["messages"][0]["content"].startswith("Be kind.")
+    cli("export", "run", "--out", "rows.csv")
+    assert Path("rows.csv").read_text(encoding="utf-8-sig").startswith("id,env")
+
+
+def test_a_dry_run_names_a_mistake_in_a_replaced_prompt(cli):
+    Path("s.yaml").write_text("{env: hidden-profile, n: 1, prompts: {turn: '{{ rnd }}'}}")
+    done = cli("run", "s.yaml", "--dry-run")
+    assert done.status == 2 and "rnd" in done.err

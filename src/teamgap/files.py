@@ -6,6 +6,7 @@ import io
 import json
 import re
 from collections.abc import Collection, Hashable, Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -156,7 +157,17 @@ class _Loader(yaml.SafeLoader):
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
+    def construct_number(self, node: yaml.ScalarNode) -> int | float | str:
+        """`9:30`, `010` and `3.10` may be names, so they too stay text."""
+        with suppress(ValueError):
+            number = (int if node.tag.endswith("int") else float)(node.value)
+            if str(number) == node.value:
+                return number
+        return str(node.value)
 
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_number)
+_Loader.add_constructor("tag:yaml.org,2002:float", _Loader.construct_number)
 _Loader.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile(r"^(?:true|false)$", re.I), list("tTfF"))
 
 
@@ -208,9 +219,24 @@ def read_table(path: Path, columns: Collection[Collection[str]]) -> list[tuple[i
             if sum(map(bool, names)) >= len(columns) and all(
                 any(name.startswith(tuple(spellings)) for name in names) for spellings in columns
             ):
+                _check_quotes(path, text, delimiter, rows[position - 1][0] if position else 0)
                 return _under_header(path, names, rows[position + 1 :])
     wanted = ", ".join(next(iter(spellings)) for spellings in columns)
     raise InputError(f"{path}: no header row found; it needs the columns: {wanted}")
+
+
+def _check_quotes(path: Path, text: str, delimiter: str, title_lines: int) -> None:
+    """A quote that is never closed would swallow the rows below it."""
+    lines = io.StringIO(re.sub(r'" +', '"', text)).readlines()[title_lines:]
+    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), 0
+    try:
+        for _ in reader:
+            line = reader.line_num
+    except csv.Error:
+        where = f"{path}: line {title_lines + line + 1}"
+        raise InputError(
+            f'{where}: a cell opens with a quote and does not end with one; write "" for a quote'
+        ) from None
 
 
 def _under_header(
@@ -241,9 +267,10 @@ def read_capabilities(path: Path) -> dict[str, float]:
 
 
 def column_index(path: Path, cells: Sequence[tuple[str, str]], spellings: Sequence[str]) -> int:
-    """The column named by the first spelling, or else the only one that starts like any of them."""
+    """The column named by the earliest spelling, or else the only one that starts like any of them."""
     names = [name for name, _ in cells]
-    found = [name for name in names if name == spellings[0]] or [n for n in names if n.startswith(tuple(spellings))]
+    exact = next((spelling for spelling in spellings if spelling in names), None)
+    found = [name for name in names if (name == exact if exact else name.startswith(tuple(spellings)))]
     if len(found) > 1:
         raise InputError(f"{path}: the columns {' and '.join(found)} could each be meant; name just one {spellings[0]}")
     return names.index(found[0])

@@ -56,3 +56,34 @@ def test_check_makes_one_call_and_says_what_it_showed(provider, cli):
     provider.respond = lambda _: Raw(401, {"error": {"message": "no"}})
     refused = cli("check", provider.agent("anthropic"))
     assert refused.status == 2 and "key was not accepted" in refused.err
+
+
+def test_a_login_that_a_server_echoes_as_it_travels_is_never_kept(provider, cli):
+    provider.respond = lambda call: Raw(400, {"error": f"Bad request from {call.headers['authorization']}"})
+    done = cli("run", *TINY, "-m", provider.agent().replace("://", "://bob:made-up-password@"))
+    left = everything_left_behind(cli, done)
+    assert "Bad request from Basic" in left and base64.b64encode(b"bob:made-up-password").decode() not in left
+
+
+def test_an_ordinary_word_in_the_environment_changes_no_reply(provider, cli, monkeypatch):
+    monkeypatch.setenv("SORT_KEY", "Candidate")
+    provider.respond = lambda _: "Candidate A"
+    cli("run", *TINY, "-m", provider.agent())
+    assert cli("export", "run", "--what", "transcripts").rows[0]["messages"][0]["text"] == "Candidate A"
+
+
+@pytest.mark.parametrize(
+    ("login", "key", "named"), [("bob:pw@", "made-up", "not both"), ("", "two\nlines", "line break")]
+)
+def test_credentials_that_cannot_be_sent_are_refused(provider, cli, monkeypatch, login, key, named):
+    monkeypatch.setenv("MY_KEY", key)
+    done = cli("check", provider.agent(options=",key=MY_KEY").replace("://", f"://{login}"))
+    assert (done.status, provider.calls) == (2, []) and named in done.err
+
+
+def test_a_url_whose_query_was_not_stored_is_asked_for_again(provider, cli):
+    agent = f"{provider.agent()}?api-version=1"
+    cli("run", *TINY, "-m", agent)
+    refused = cli("grade", "run", "--times", 2)
+    assert refused.status == 2 and "was not stored" in refused.err
+    assert cli("grade", "run", "--times", 2, "--allow", agent).status == 0

@@ -1,10 +1,17 @@
 import json
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import pytest
 from support.helpers import ROOT
 
 import teamgap
+from teamgap.analysis.diagnosis import Diagnosis
+from teamgap.core.table import Question
+from teamgap.registry import environment
+from teamgap.runner.archive import summarise
+from teamgap.runner.store import Store
 
 QUICK = ("--set", "candidates=1")
 
@@ -133,3 +140,51 @@ def test_compare_does_not_pass_a_run_whose_episodes_failed(cli):
     teamgap.run("maze", models=broken, conditions="team", n=10, out="broken")
     done = cli("compare", "good", "broken")
     assert done.status == 3 and "10 missing" in done.out
+
+
+def secretive_but_for(failing):
+    """A model that plays as ref:secretive, and raises on the calls whose numbers are `failing`."""
+    script, calls = environment("maze").references["secretive"], count()
+
+    def model(chat):
+        if next(calls) in failing:
+            raise ConnectionError
+        return script(Question(chat))
+
+    return model
+
+
+def test_mended_errors_lose_no_evidence_and_pass_no_limit():
+    def diagnosed(failing):
+        run = teamgap.diagnose("maze", models=secretive_but_for(failing), judge="reader", max_calls=1500, out="run")
+        return run.diagnoses()[0], run.episodes()
+
+    first, _ = diagnosed(range(200, 460, 40))
+    second, episodes = diagnosed(())
+    assert second["instances"] >= first["instances"] > 16
+    assert sum(row["calls"] for row in episodes) == second["calls"] <= 1500
+    assert "error" not in {row["status"] for row in episodes}
+
+
+def test_fixes_that_never_got_a_score_are_not_said_to_fail():
+    teamgap.diagnose("maze", models=secretive_but_for(range(553, 10**6)), judge="reader", max_calls=1500, out="run")
+    assert "Too many episodes have no score to judge protocol" in Path("run/report.html").read_text()
+
+
+def test_a_lower_limit_or_naming_the_judge_keeps_a_finished_diagnosis(cli):
+    arguments = ("diagnose", "hidden-profile", "-m", "ref:secretive", "--set", "rounds=1", "--json", "--out", "run")
+    (whole,) = cli(*arguments).rows
+    assert whole["fix"] == "reveal-first" and cli(*arguments, "--max-calls", 10).rows == [whole]
+    cli("report", "run", "--judge", "reader")
+    assert "The fix is reveal-first" in Path("run/report.html").read_text()
+
+
+def test_one_teams_confirmation_hides_no_other_teams_ladder():
+    teams = ["3*ref:secretive", "ref:ideal+2*ref:secretive"]
+    run = teamgap.diagnose("hidden-profile", teams=teams, settings={"rounds": 1}, out="run")
+    first, second = (Diagnosis.model_validate(row) for row in run.diagnoses())
+    with Store(Path("run")) as store:
+        summary = summarise(store)
+    overlapping = first.model_copy(update={"fresh_instances": ["0"]})
+    kept = replace(summary, diagnoses=[overlapping, second]).without_confirmations(first.variant, summary.results)
+    assert {each.plan.team for each in kept if each.plan.instance == "0" and len(each.plan.team) > 1} == {second.team}

@@ -228,3 +228,29 @@ def test_help_loads_no_heavy_library():
         "ray",
     }
     assert "teamgap.cli" in loaded and not heavy & set(loaded)
+
+
+def test_a_dry_run_allows_for_long_replies_in_the_history_and_an_own_system_prompt(provider, cli):
+    Path("long.txt").write_text("Be kind. " * 20_000)
+    provider.respond = lambda call: wire(call, "word " * 750, tokens=(len(str(call.body)) // 4, 1500))
+    for own in ("", ",system=long.txt"):
+        provider.calls.clear()
+        agent = provider.agent(options=f",max_tokens=1500,price=1/100{own}")
+        arguments = ("run", "maze", "-m", agent, "-c", "team", "-n", 1, "--judge", "reader")
+        most_tokens = re.search(r"tokens: \S+ to (\S+)", cli(*arguments, "--dry-run").out)[1]
+        cli(*arguments)
+        assert sum(len(str(call.body)) // 4 + 1500 for call in provider.calls) <= int(most_tokens.replace(",", ""))
+
+
+@pytest.mark.parametrize("kind", ["server", "openai"])
+def test_a_billed_refusal_counts_as_spent(provider, kind):
+    provider.respond = lambda call: wire(call, None, tokens=(1000, 500), refusal="No.")
+    run = teamgap.run("maze", models=provider.agent(kind, options=",price=100/200"), n=1, **SHORT)
+    (row,) = run.transcripts()
+    assert (row["status"], row["calls"], row["cost"], row["cut_off"], row["messages"]) == ("refused", 1, 0.2, 0, [])
+
+
+def test_a_cap_that_the_model_refuses_stops_it(provider, cli):
+    provider.respond = lambda _: Raw(400, {"error": {"message": "max_tokens is too large: 8192."}})
+    done = cli("run", "maze", "-m", provider.agent(), *SHORT_FLAGS, "-n", 10, "--concurrency", 1)
+    assert (done.status, len(provider.calls)) == (3, 1)

@@ -1,9 +1,9 @@
 """Each seat's chats with the episode's reward, in the `messages` form that TRL reads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from teamgap.core.chat import Chats, Message, defuse
+from teamgap.core.chat import Chats, Message, defuse, with_system
 from teamgap.core.events import Asked, Event, Reply
 from teamgap.core.results import Result
 from teamgap.core.streams import stream
@@ -18,12 +18,17 @@ def split_of(result: Result) -> str:
     return "test" if stream("split", *name).random() < TEST_SHARE else "train"
 
 
-def training_rows(result: Result, events: Iterable[Event]) -> Iterator[dict[str, Any]]:
+def training_rows(
+    result: Result, events: Iterable[Event], system_prompts: Mapping[str, str]
+) -> Iterator[dict[str, Any]]:
     """One row for a seat's conversation, and one for each fresh prompt. Private reasoning is left out."""
     plan = result.plan
     for reply, step, shown in _chats(events):
+        options = reply.author.split(",")
+        own = next((text for name, text in system_prompts.items() if f"system={name}" in options), None)
+        sent = with_system(shown, own) if own else shown
         yield {
-            "messages": [*shown, {"role": "assistant", "content": defuse(reply.text)}],
+            "messages": [*sent, {"role": "assistant", "content": defuse(reply.text)}],
             "reward": result.score,
             "split": split_of(result),
             "episode": plan.id,

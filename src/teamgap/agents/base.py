@@ -6,6 +6,8 @@ from teamgap.agents.naming import AgentSpec
 from teamgap.core.events import Reply
 from teamgap.core.table import Question
 
+REFUSED = "refused"
+
 
 class Agent(ABC):
     def __init__(self, spec: AgentSpec) -> None:
@@ -20,6 +22,11 @@ class Agent(ABC):
 
     async def close(self) -> None:  # noqa: B027
         """Let go of connections."""
+
+
+def refusal(reason: object, usage: dict[str, int]) -> Reply:
+    """A refusal that was billed. Its cost is counted, and its text enters no conversation."""
+    return Reply(str(reason or "stopped by a content filter"), finish=REFUSED, usage=usage)
 
 
 def token_counts(**counts: object) -> dict[str, int]:

@@ -25,7 +25,9 @@ _OUT_OF_MONEY = re.compile(
 _REFUSAL = re.compile(r"content_filter|content_policy|invalid_prompt|was flagged")
 _BAD_KEY = re.compile(r"api_key_invalid|invalid_api_key|authentication_error")
 _NO_MODEL = re.compile(r"model_not_found|not a valid model")
-_BAD_SETTING = re.compile(r"unsupported[_ ](?:parameter|value)|unknown parameter|does not support")
+_BAD_SETTING = re.compile(
+    r"unsupported[_ ](?:parameter|value)|unknown parameter|does not support|tokens is too large|max_tokens: \d+ >"
+)
 
 
 class Fault(Exception):
@@ -63,7 +65,7 @@ def classify(status: int, headers: Mapping[str, str], body: Any) -> Fault:
     if status in (200, 402, 408, 409, 425, 429) or status >= 500:
         return Fault("temporary", said, wait, maybe_billed=status in (200, 504, 524))
     if _BAD_SETTING.search(text):
-        return Fault("stop", f"a setting was not accepted; take it off the agent ({said})")
+        return Fault("stop", f"a setting was not accepted; change it or take it off the agent ({said})")
     return Fault("error", said)
 
 

@@ -1,5 +1,6 @@
 """`py:module:name`, a user's plain or async function from chat messages to text."""
 
+import asyncio
 import importlib
 import inspect
 import sys
@@ -71,7 +72,9 @@ class Function(Agent):
         try:
             text = call() if inspect.iscoroutinefunction(self._function) else await in_thread(call)
             text = await text if inspect.isawaitable(text) else text
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():
+                raise  # The run is stopping, or the time is up.
             raise Fault("error", f"raised {type(error).__name__}: {error}", maybe_billed=True) from None
         if not isinstance(text, str):
             raise Fault("error", f"returned {type(text).__name__}; it must return text", maybe_billed=True)

@@ -1,7 +1,6 @@
 """Hosted providers, through pydantic-ai and their own SDKs."""
 
 import json
-import os
 import re
 import warnings
 from contextvars import ContextVar
@@ -15,9 +14,10 @@ from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import Provider, infer_provider_class
 from pydantic_ai.settings import ModelSettings
 
-from teamgap.agents.base import Agent, token_counts
+from teamgap.agents.base import Agent, refusal, token_counts
 from teamgap.agents.faults import Fault, classify
 from teamgap.agents.http import Http
+from teamgap.agents.keys import key_in
 from teamgap.agents.naming import TESTED_PROVIDERS, AgentSpec
 from teamgap.agents.server import first_choice
 from teamgap.core.chat import Message
@@ -99,7 +99,7 @@ class Hosted(Agent):
         if kind not in TESTED_PROVIDERS:
             return infer_model(f"{kind}:{name}")
         names = _KEY_NAMES[kind]
-        key = self.spec.named_key() or next(filter(None, (os.environ.get(n, "").strip() for n in names)), None)
+        key = self.spec.named_key() or next(filter(None, map(key_in, names)), None)
         if not key:
             raise InputError(f"{kind}:{name} needs a key; export {names[0]} or put it in a .env file")
         client = httpx2.AsyncClient(transport=self._transport, timeout=self.spec.options.timeout, trust_env=False)
@@ -122,23 +122,23 @@ class Hosted(Agent):
             )
         except Exception as error:
             raise exchange.fault or _fault(error) from None
-        details = response.provider_details or {}
+        details, usage = response.provider_details or {}, response.usage
+        counts = token_counts(
+            input=usage.input_tokens,
+            output=usage.output_tokens,
+            cached=usage.cache_read_tokens,
+            cache_write=usage.cache_write_tokens,
+            reasoning=usage.output_reasoning_tokens,
+        )
         if response.finish_reason == "content_filter" or details.get("refusal"):
-            raise Fault("refused", str(details.get("refusal") or "stopped by a content filter"), maybe_billed=True)
+            return refusal(details.get("refusal"), counts)
         if response.finish_reason == "error" or not (response.parts or response.finish_reason):
             raise Fault("temporary", f"the provider ended with no reply: {details}", maybe_billed=True)
-        usage = response.usage
         return Reply(
             "".join(part.content for part in response.parts if isinstance(part, messages.TextPart)),
             reasoning="\n".join(part.content for part in response.parts if isinstance(part, messages.ThinkingPart)),
             finish="oversize" if exchange.oversize else "length" if response.finish_reason == "length" else "stop",
-            usage=token_counts(
-                input=usage.input_tokens,
-                output=usage.output_tokens,
-                cached=usage.cache_read_tokens,
-                cache_write=usage.cache_write_tokens,
-                reasoning=usage.output_reasoning_tokens,
-            ),
+            usage=counts,
             sent=exchange.sent if self.spec.kind in TESTED_PROVIDERS else {"asked_for": self.spec.sampling()},
         )
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import Field, field_validator
 
-from teamgap.agents.keys import keep_secret, scrub
+from teamgap.agents.keys import keep_secret, key_in, scrub
 from teamgap.core.errors import InputError, unknown
 from teamgap.core.plan import fingerprint
 from teamgap.core.schema import Strict, choose, validate
@@ -26,7 +27,7 @@ _OPTIONS: dict[str, set[str]] = {
     "server": _HOSTED,
     "ollama": _HOSTED | {"num_ctx"},
     "hf": _EVERY_MODEL | _SAMPLING,
-    "py": _EVERY_MODEL | {"price"},
+    "py": _EVERY_MODEL | {"price", "max_tokens"},
     HUMAN: set(),
     **dict.fromkeys(TESTED_PROVIDERS, _HOSTED),
 }
@@ -79,6 +80,11 @@ class AgentSpec:
         url = self.options.url
         return f"{self.kind}:{self.name}".removesuffix(":") + (f" at {public_url(url)}" if url else "")
 
+    @property
+    def needs_naming_again(self) -> bool:
+        """Its URL has a login or a query, which are never stored."""
+        return any(mark in (self.options.url or "") for mark in "@?")
+
     def sampling(self) -> dict[str, Any]:
         """The sampling settings that the user asked for. No other is ever sent."""
         return self.options.model_dump(include=_SAMPLING, exclude_none=True)
@@ -86,9 +92,9 @@ class AgentSpec:
     def named_key(self) -> str | None:
         if self.options.key is None:
             return None
-        if not (value := os.environ.get(self.options.key, "").strip()):
+        if not (value := key_in(self.options.key)):
             raise InputError(f"{self.label}: {self.options.key} is not set; export it or put it in a .env file")
-        return keep_secret(value)
+        return value
 
 
 def is_scripted(label: str) -> bool:
@@ -143,6 +149,14 @@ def _check_access(head: str, kind: str, given: dict[str, str]) -> None:
             valid = False
         if not valid:
             raise InputError(f"{head}: url= must look like http://HOST:PORT/v1")
+        if "@" in parts.netloc:
+            login = unquote(f"{parts.username}:{parts.password or ''}")
+            if key or kind in TESTED_PROVIDERS:
+                raise InputError(f"{head}: a request can carry a key or the login in url=, not both; take one off")
+            if not login.isascii():
+                raise InputError(f"{head}: the login in url= must be in ASCII")
+            # This is how it travels, and so how a server would echo it.
+            keep_secret(b64encode(login.encode()).decode())
         for secret in (parts.password or "", *re.findall(r"=([^&]*)", parts.query)):
             keep_secret(secret)
             keep_secret(unquote(secret))

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from teamgap.agents.base import Agent, token_counts
+from teamgap.agents.base import Agent, refusal, token_counts
 from teamgap.agents.faults import Fault, classify
 from teamgap.agents.http import Http, json_headers
 from teamgap.agents.naming import AgentSpec, public_url
@@ -55,7 +55,7 @@ class Server(Agent):
             reasoning=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
         )
         if choice.get("finish_reason") == "content_filter" or message.get("refusal"):
-            raise Fault("refused", str(message.get("refusal") or "stopped by a content filter"), maybe_billed=True)
+            return refusal(message.get("refusal"), counts)
         thoughts = dict.fromkeys(_text(message.get(key)) for key in ("reasoning", "reasoning_content"))
         return Reply(
             _text(message.get("content")),

@@ -71,6 +71,8 @@ class Diagnosis(BaseModel):
     instances: int = 0
     more_instances: int | None = None
     tried: list[Trial] = []
+    screened: int = 0
+    """The instances that the fixes were tried on."""
     confirmation: Trial | None = None
     fresh_instances: list[str] = []
     carry: str | None = None

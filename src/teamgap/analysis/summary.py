@@ -13,6 +13,7 @@ from teamgap.analysis.sweeps import sweep_charts
 from teamgap.analysis.wording import Names, counted
 from teamgap.core.environment import AnyEnvironment
 from teamgap.core.panels import Chart, Panel, Rows
+from teamgap.core.plan import Plan
 from teamgap.core.results import Result
 
 
@@ -35,6 +36,7 @@ class Summary:
     diagnoses: Sequence[Diagnosis] = ()
     only_diagnosed: bool = False
     """Nothing was added to the run after its diagnoses."""
+    sized_by_diagnosis: bool = False
 
     def sections(self, full: bool = True) -> list[Section]:
         """Without `full`, only what a terminal shows is worked out."""
@@ -52,8 +54,14 @@ class Summary:
     def without_confirmations(self, variant: str, results: Sequence[Result]) -> list[Result]:
         """A confirmation plays only two conditions. Left in, it would put a ladder's rungs on different instances."""
         own = [each for each in self.diagnoses if each.variant == variant and self.only_diagnosed]
-        fresh = {(each.team[1:], instance) for each in own for instance in each.fresh_instances}
-        return [r for r in results if len(r.plan.team) == 1 or (r.plan.team[1:], r.plan.instance) not in fresh]
+        fresh = {each.team: set(each.fresh_instances) for each in own}
+
+        def confirms(plan: Plan) -> bool:
+            # A team that was not diagnosed is a relay's, with the strong agent in seat 0.
+            teams = [plan.team] if plan.team in fresh else [team for team in fresh if team[1:] == plan.team[1:]]
+            return len(plan.team) > 1 and any(plan.instance in fresh[team] for team in teams)
+
+        return [result for result in results if not confirms(result.plan)]
 
     def _variant(self, title: str, everything: Sequence[Result], full: bool) -> Section:
         results = self.without_confirmations(title, everything)
@@ -103,6 +111,10 @@ class Summary:
             found.append(
                 f"In {counted(lost, 'episode')} the server's count of prompt tokens stopped growing while the "
                 "history grew. It may be dropping old turns: raise its context size."
+            )
+        if self.sized_by_diagnosis and not self.only_diagnosed:
+            found.append(
+                "A diagnosis chose when to stop, so the tables' intervals, made for a fixed size, may be narrow."
             )
         return found
 

@@ -67,7 +67,7 @@ _MEANINGS = {
 _LIMITS = {
     "calls": "Raise --max-calls and run the same command to go on.",
     "instances": "The file has no more instances.",
-    "stopped": "It was stopped early; run the same command to go on.",
+    "stopped": "The budget or a model stopped it early. Mend that, and run the command again.",
     None: "",
 }
 
@@ -126,6 +126,9 @@ def _remedy(diagnosis: Diagnosis) -> str:
         return f"No fix is confirmed. {trial.fix} looked best, and gained {with_span(gain)} on {fresh}. {limit}".strip()
     if picked := pick(diagnosis.tried):
         return f"No fix is confirmed. {picked.fix} looked best, and was not tried afresh. {limit}".strip()
+    if unscored := [each.fix for each in diagnosis.tried if each.gain.missing >= max(each.gain.instances, 1)]:
+        return f"No fix is confirmed. Too many episodes have no score to judge {', '.join(unscored)}. {limit}".strip()
     if diagnosis.tried:
-        return f"No fix helped. Tried: {', '.join(each.fix for each in diagnosis.tried)}."
+        tried, sample = ", ".join(each.fix for each in diagnosis.tried), counted(diagnosis.screened, "instance")
+        return f"No fix looked promising on {sample}. Tried: {tried}. {limit}".strip()
     return f"No fix was tried. {limit or 'This environment has none.'}"

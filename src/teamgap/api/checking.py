@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from teamgap.agents.arrival import received, shows_inline_reasoning
+from teamgap.agents.base import REFUSED
 from teamgap.agents.build import build_agent
 from teamgap.agents.faults import Fault
 from teamgap.agents.keys import load_keys
@@ -36,6 +37,8 @@ def check(agent: str) -> list[str]:
     except Fault as fault:
         error = TeamgapError if fault.kind == "temporary" else InputError
         raise error(f"{spec.endpoint}: {fault}") from None
+    if reply.finish == REFUSED:
+        raise InputError(f"{spec.endpoint}: it refused to say hello: {reply.text}")
     return list(_findings(spec, reply))
 
 

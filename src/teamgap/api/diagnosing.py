@@ -1,6 +1,6 @@
 """`diagnose`: the gap, its cause and a confirmed fix, for each team in each environment."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,9 +22,10 @@ from teamgap.api.playing import (
 )
 from teamgap.api.runs import PathLike, Run
 from teamgap.core.errors import InputError
+from teamgap.core.plan import Plan
 from teamgap.core.schema import choose, fold
 from teamgap.registry import environment
-from teamgap.runner.archive import store_diagnoses
+from teamgap.runner.archive import key_of, store_diagnoses, stored_diagnoses
 from teamgap.runner.budget import Allowance
 from teamgap.runner.cast import Cast
 from teamgap.runner.inquiry import FIRST_ROUND, Inquiry, Round
@@ -115,10 +116,12 @@ class Diagnosing:
                 names = Names(seat for each in inquiries for seat in each.team)
                 plan += [f"{each.base.env}, {names(each.team)}: {step.about}" for each, step in rounds.items()]
                 instances = {key: data for batch in batches.values() for key, data in batch.instances.items()}
+                before = {each: _stored_calls(session, batch.plans) for each, batch in batches.items()}
                 session.play(Batch(instances=instances), jobs, plan, strong)
                 plan, rounds = [], {}
                 for each, batch in batches.items():
                     each.halted = bool(session.stops)
+                    each.new_calls += _stored_calls(session, batch.plans) - before[each]
                     with suppress(StopIteration):
                         rounds[each] = steps[each].send(
                             [session.writer.result(p.id, detail=False) for p in batch.plans]
@@ -141,6 +144,7 @@ class Diagnosing:
         resolved = session.adopt(self.study)
         session.settle_judge([strong] if strong else [])
         inquiries = []
+        earlier = {key_of(each): each for each in stored_diagnoses(session.store)} if session.store else {}
         for experiment in resolved.experiments:
             env = environment(experiment.env)
             if strong and is_scripted(strong):
@@ -153,7 +157,9 @@ class Diagnosing:
                 seats = [session.cast.stored(seat) for seat in team]
                 who = {"models": seats[:1], "teams": []} if len(set(team)) == 1 else {"models": [], "teams": [seats]}
                 share = self.max_calls // len(samples)
-                inquiries.append(Inquiry(experiment.model_copy(update=who), sample, strong, share, available))
+                inquiry = Inquiry(experiment.model_copy(update=who), sample, strong, share, available)
+                inquiry.earlier = earlier.get(key_of(inquiry.diagnosis), inquiry.earlier)
+                inquiries.append(inquiry)
         return inquiries
 
     def _batches(self, session: Session, rounds: Mapping[Inquiry, Round]) -> Iterator[Batch]:
@@ -188,12 +194,16 @@ def _planned(session: Session, study: Study, experiment: Experiment) -> Batch:
     return plan_study(study.model_copy(update={"experiments": [experiment]}), session.cast, session.store)
 
 
+def _stored_calls(session: Session, plans: Iterable[Plan]) -> int:
+    store = session.store
+    results = (store.result(plan.id, detail=False) for plan in plans if store and store.number(plan.id))
+    return sum(result.play.calls + result.judging.calls for result in results)
+
+
 def _jobs(session: Session, inquiry: Inquiry, batch: Batch, tried: dict[str, Job]) -> list[Job]:
     """What failed once in this command is not tried again by it."""
-    store = session.store
-    unseen = (plan.id for plan in batch.plans if plan.id not in inquiry.spends)
-    stored = [store.result(each, detail=False) for each in unseen if store and store.number(each)]
-    allowance = Allowance(inquiry.calls_left - sum(result.play.calls + result.judging.calls for result in stored))
+    unseen = (plan for plan in batch.plans if plan.id not in inquiry.spends)
+    allowance = Allowance(inquiry.may_call(_stored_calls(session, unseen)))
     jobs = [replace(job, allowance=allowance) for job in session.jobs(p for p in batch.plans if p.id not in tried)]
     tried |= {job.plan.id: job for job in jobs}
     return jobs

@@ -127,7 +127,7 @@ def run_study(study: Study, out: PathLike | None, limits: Limits, watcher: Watch
 
 
 def finish(session: Session, jobs: Sequence[Job]) -> Run:
-    stops = session.stops + session.unfinished(jobs)
+    stops = [*dict.fromkeys(session.stops), *session.unfinished(jobs)]
     report(session.folder)
     return Run(session.folder, stops)
 

@@ -70,10 +70,11 @@ def rows(folder: Path, judge: str | None, with_messages: bool) -> Iterator[dict[
 def chats(folder: Path, judge: str | None, split: str | None) -> Iterator[dict[str, Any]]:
     """Training rows. An episode with no score has no reward, and gives none."""
     with Store(folder) as store:
+        system_prompts = store.meta("study", {}).get("system_prompts", {})
         for result in store.results(grader_named(store, judge)):
             if result.score is not None and split in (None, split_of(result)):
                 try:
-                    yield from training_rows(result, store.events(result.plan.id).values())
+                    yield from training_rows(result, store.events(result.plan.id).values(), system_prompts)
                 except StoreError:
                     store.unreadable.add(result.plan.id)
         if problems := damage(store):

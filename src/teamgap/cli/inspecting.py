@@ -14,6 +14,7 @@ from teamgap.core.errors import InputError
 
 app = Typer()
 WORSE, UNCLEAR = 1, 3
+_FORM_OF_SUFFIX: dict[str, Literal["jsonl", "csv", "parquet"]] = {".csv": "csv", ".parquet": "parquet"}
 
 
 @app.command()
@@ -69,7 +70,9 @@ def compare(
 def export(
     folder: o.RunFolder,
     what: Literal["episodes", "transcripts", "training"] = "episodes",
-    form: Annotated[Literal["jsonl", "csv", "parquet"], Option("--format")] = "jsonl",
+    form: Annotated[
+        Literal["jsonl", "csv", "parquet"] | None, Option("--format", help="By default as --out ends, or else jsonl.")
+    ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="By default, standard output.")] = None,
     judge: o.StoredJudge = None,
     min_score: Annotated[float | None, Option(help="Only episodes with at least this score.")] = None,
@@ -84,4 +87,5 @@ def export(
         raise InputError("--split belongs to --what training")
     rows = runs.chats(folder, judge, split) if what == "training" else runs.rows(folder, judge, what == "transcripts")
     key = "reward" if what == "training" else "score"
+    form = form or _FORM_OF_SUFFIX.get(out.suffix.lower() if out else "", "jsonl")
     write((r for r in rows if min_score is None or (r[key] is not None and r[key] >= min_score)), form, out)

@@ -25,6 +25,14 @@ def defuse(text: str) -> str:
     return _MARKERS.sub("\u2039", text)
 
 
+def with_system(messages: list[Message], system: str) -> list[Message]:
+    """The chat as an agent with a system prompt of its own is sent it."""
+    first, *rest = messages
+    if first["role"] == "system":
+        return [{"role": "system", "content": f"{system}\n\n{first['content']}"}, *rest]
+    return [{"role": "system", "content": system}, *messages]
+
+
 class _Chat:
     def __init__(self) -> None:
         self.system: list[Message] = []

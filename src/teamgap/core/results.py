@@ -23,7 +23,8 @@ class Spend:
     @classmethod
     def of(cls, reply: Reply) -> "Spend":
         tokens = reply.usage.get("input", 0), reply.usage.get("output", 0)
-        return cls(1, *tokens, reply.cost, reply.seconds, reply.finish != "stop", reply.context_lost)
+        cut_off = reply.finish in ("length", "oversize")
+        return cls(1, *tokens, reply.cost, reply.seconds, cut_off, reply.context_lost)
 
     def __add__(self, other: "Spend") -> "Spend":
         return Spend(

@@ -27,14 +27,16 @@ def names_in(store: Store, results: Iterable[Result]) -> Names:
 
 
 def summarise(store: Store, judge: str | None = None, detail: bool = True) -> Summary:
-    results = list(store.results(grader_named(store, judge), detail=detail))
+    judge = grader_named(store, judge)
+    results = list(store.results(judge, detail=detail))
     environments = {name: installed(name) for name in dict.fromkeys(result.plan.env for result in results)}
     groups = store.meta("study", {}).get("groups", {})
     # A diagnosis rests on the run's own judge.
-    diagnoses = [] if judge else stored_diagnoses(store)
-    only_diagnosed = store.meta("episodes_when_diagnosed") == store.meta("episodes")
-    names = names_in(store, results)
-    return Summary(results, environments, names, groups, _gradings(store), diagnoses, only_diagnosed)
+    regraded = bool(judge and store.one("SELECT 1 FROM episodes WHERE grader != ?", judge))
+    diagnoses = stored_diagnoses(store)
+    only_diagnosed = not regraded and store.meta("episodes_when_diagnosed") == store.meta("episodes")
+    names, shown = names_in(store, results), [] if regraded else diagnoses
+    return Summary(results, environments, names, groups, _gradings(store), shown, only_diagnosed, bool(diagnoses))
 
 
 def stored_diagnoses(store: Store) -> list[Diagnosis]:
@@ -42,9 +44,13 @@ def stored_diagnoses(store: Store) -> list[Diagnosis]:
         return [Diagnosis.model_validate(row) for row in store.meta("diagnoses", [])]
 
 
+def key_of(diagnosis: Diagnosis) -> object:
+    return diagnosis.variant, lineup(diagnosis.team)
+
+
 def store_diagnoses(store: Writer, diagnoses: Sequence[Diagnosis]) -> None:
     """A team's new diagnosis takes the place of its old one."""
-    latest = {(each.variant, lineup(each.team)): each for each in [*stored_diagnoses(store), *diagnoses]}
+    latest = {key_of(each): each for each in [*stored_diagnoses(store), *diagnoses]}
     rows = [each.model_dump(mode="json") for each in latest.values()]
     store.set_meta(diagnoses=rows, episodes_when_diagnosed=store.meta("episodes"))
 

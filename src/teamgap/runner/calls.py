@@ -9,6 +9,7 @@ from teamgap.agents.arrival import received, shows_inline_reasoning
 from teamgap.agents.base import Agent
 from teamgap.agents.faults import Fault
 from teamgap.agents.prices import Price
+from teamgap.core.chat import with_system
 from teamgap.core.events import Reply
 from teamgap.core.table import Question
 from teamgap.runner.budget import DEFAULT_MAX_TOKENS, Budget, Hold
@@ -56,7 +57,7 @@ class Caller:
     async def __call__(self, question: Question, rank: int) -> tuple[Reply, int | None]:
         """The reply, and the hold to lift when it is stored. Older episodes have the lower rank."""
         if self.spec.system:
-            question = _with_system(question, self.spec.system)
+            question = replace(question, messages=with_system(question.messages, self.spec.system))
         replies_before = self.endpoint.replies
         attempt = 0
         while True:
@@ -127,10 +128,3 @@ class Caller:
             # A user's function that hangs may still be running, so it is not called again.
             message = f"no reply within {self._deadline:g} s; raise timeout= if it needs longer"
             raise Fault("error" if self.spec.kind == "py" else "temporary", message, maybe_billed=True) from None
-
-
-def _with_system(question: Question, system: str) -> Question:
-    first, *rest = question.messages
-    if first["role"] == "system":
-        return replace(question, messages=[{"role": "system", "content": f"{system}\n\n{first['content']}"}, *rest])
-    return replace(question, messages=[{"role": "system", "content": system}, first, *rest])

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from teamgap.agents.base import REFUSED
+from teamgap.agents.faults import Fault
 from teamgap.agents.threads import in_thread
 from teamgap.core.episode import Episode
 from teamgap.core.events import Event, Reply
@@ -60,6 +62,10 @@ class Driver:
             self._allowance.take()
         caller = self._seats[question.seat]
         reply, hold = await caller(question, self._rank)
+        if reply.finish == REFUSED:
+            await self._store.arrived(Entry(self._log, (), Spend.of(reply), hold))
+            self._on_reply(caller, Spend.of(reply))
+            raise Fault("refused", f"{caller.spec.endpoint}: {reply.text or reply.reasoning}")
         if self._lost_context(question, reply):
             reply = replace(reply, context_lost=True)
         spend = Spend.of(reply)

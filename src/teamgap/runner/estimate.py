@@ -4,6 +4,7 @@ The low end is the shortest rehearsal with terse replies. The high end is a game
 usable, so that every limit and retry is reached, with long replies.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,7 +24,9 @@ from teamgap.runner.scheduler import Job, cell_of
 LOW_CHARACTERS_A_TOKEN, HIGH_CHARACTERS_A_TOKEN = 4.5, 2.5
 HIGH_OUTPUT_TOKENS = 2000
 """For each reply, reasoning included, where the agent has no max_tokens."""
-_LONG_REPLY = "Let me think this over. " * 40
+_FILLER = "Let me think this over. "
+_USUAL_LONG_REPLY, _LONGEST_REHEARSED = 400, 32_768
+"""In tokens: the text of a reply where there is no max_tokens, and the most that is rehearsed."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ def estimate(
     for kind, count in kinds.items():
         job = first[kind]
         env, instance = environment(job.plan.env), instance_of(job.plan)
-        players: list[Script] = [_always(_LONG_REPLY)]
+        players: list[Script] = [_at_length([specs[label] for label in job.plan.team] if job.play else [])]
         players += [_always(env.hasty_reply)] * bool(env.hasty_reply)
         players += [env.references["ideal"]] * (instance.scriptable and not job.plan.prompts)
         rehearsals = [_rehearse(env, job, instance, player) for player in (players if job.play else [log_of(job.plan)])]
@@ -79,6 +82,13 @@ def estimate(
 
 def _always(reply: str) -> Script:
     return lambda _: reply
+
+
+def _at_length(seats: Sequence[AgentSpec]) -> Script:
+    """Each reply fills its cap, and so lengthens every later prompt."""
+    tokens = [min(spec.options.max_tokens or _USUAL_LONG_REPLY, _LONGEST_REHEARSED) for spec in seats]
+    replies = [_FILLER * math.ceil(count * HIGH_CHARACTERS_A_TOKEN / len(_FILLER)) for count in tokens]
+    return lambda question: replies[question.seat]
 
 
 def agents_of(job: Job) -> set[str]:
@@ -115,7 +125,7 @@ def _rehearse(env: AnyEnvironment, job: Job, instance: Instance, player: Script 
     for grader, _ in job.gradings:
         if grader != READER:
             judging = env.start_judging(env.game(plan, instance, events), plan.prompts)
-            play_out(judging, [grader], _always(_LONG_REPLY[:200]), lambda _: True)
+            play_out(judging, [grader], _always(_FILLER * 8), lambda _: True)
     return calls
 
 
@@ -128,16 +138,16 @@ def _bill(calls: list[_Call], specs: Mapping[str, AgentSpec], prices: Mapping[st
         if spec.scripted:
             bill = bill.plus(Bill(all_calls=1))
             continue
-        cap = spec.options.max_tokens
+        cap, shown = spec.options.max_tokens, call.characters_in + len(spec.system)
         if high:
             usage = {
-                "input": int(call.characters_in / HIGH_CHARACTERS_A_TOKEN),
+                "input": int(shown / HIGH_CHARACTERS_A_TOKEN),
                 "output": cap or HIGH_OUTPUT_TOKENS,
             }
         else:
             written = int(call.characters_out / LOW_CHARACTERS_A_TOKEN)
             usage = {
-                "input": int(call.characters_in / LOW_CHARACTERS_A_TOKEN),
+                "input": int(shown / LOW_CHARACTERS_A_TOKEN),
                 "output": min(written, cap or written),
             }
         bill = bill.plus(Bill(1, 1, sum(usage.values()), prices[call.agent].cost(usage) or 0.0))

@@ -1,7 +1,8 @@
 """One team's diagnosis in one environment, as rounds of episodes.
 
 Each round depends only on the results before it. So the same command, on the same folder, takes the same
-path through what is stored and then goes on.
+path through what is stored and then goes on. A mended error or a lower limit can shorten that path, so each
+stage also goes at least as far as it did before.
 """
 
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -37,6 +38,8 @@ class Round:
 
 
 Rounds = Generator[Round, Sequence[Result], T]
+Wanted = Callable[[Cells, int], int]
+"""From the results so far and their number of instances, to how many more instances to play."""
 
 
 @dataclass(frozen=True)
@@ -60,18 +63,27 @@ class Inquiry:
         self.diagnosis = Diagnosis(env=base.env, team=sample.team, variant=sample.variant)
         self.halted = False
         self.spends: dict[str, Spend] = {}
+        self.earlier = self.diagnosis
+        """What an earlier command found."""
+        self.new_calls = 0
         self._most_instances = most_instances
 
     @property
     def calls_left(self) -> int:
         return self.most_calls - sum(spend.calls for spend in self.spends.values())
 
+    def may_call(self, stored: int) -> int:
+        """The calls that a round may make, when its new episodes hold `stored` calls already."""
+        return min(self.calls_left - stored, self.most_calls - self.earlier.calls - self.new_calls)
+
     def rounds(self) -> Rounds[None]:
         cells = yield from self._climb()
         if self.diagnosis.outcome in ("cause", "spread") and (plain := cells.get(self.plain, self.team)):
             yield from self._mend(plain.effort("calls") or 1)
         total = sum(self.spends.values(), Spend())
-        self._record(episodes=len(self.spends), calls=total.calls, cost=total.cost)
+        self._record(
+            episodes=len(self.spends), calls=max(total.calls, self.earlier.calls + self.new_calls), cost=total.cost
+        )
 
     def with_relays(self, plans: Sequence[Plan], cuts: Sequence[int]) -> list[Plan]:
         """Each plain game is followed by one that the strong agent leads, and by its hand-offs."""
@@ -87,23 +99,25 @@ class Inquiry:
         self.diagnosis = self.diagnosis.model_copy(update=facts)
 
     def _sample(
-        self, about: str, conditions: Sequence[str], cuts: Sequence[int], skip: int, wanted: Callable[[Cells, int], int]
+        self, about: str, conditions: Sequence[str], cuts: Sequence[int], skip: int, fewest: int, wanted: Wanted
     ) -> Rounds[tuple[Cells, int]]:
-        """Play more instances for as long as some are `wanted` and can be had."""
+        """Play more instances for as long as some are `wanted` and can be had. The `fewest` are stored already."""
         cells, played, left_before = Cells([]), 0, self.calls_left
-        while more := wanted(cells, played):
+        while (more := wanted(cells, played)) or played < fewest:
             usual = (left_before - self.calls_left) / played if played else 0
             affordable = min(more, int(self.calls_left / usual) if usual else self.calls_left)
             more = affordable if self._most_instances is None else min(affordable, self._most_instances - skip - played)
-            if self.halted or more < 1:
+            if played < fewest and (self.halted or more < 1):
+                more = fewest - played
+            elif self.halted or more < 1:
                 self._record(limit="stopped" if self.halted else "calls" if affordable < 1 else "instances")
                 break
             experiment = self.base.model_copy(update={"conditions": conditions, "skip": skip, "n": played + more})
             results = yield Round(f"{about} on {counted(played + more, 'instance')}", experiment, cuts)
             self.spends |= {result.plan.id: result.play + result.judging for result in results}
             # A round that was cut short counts as far as its first unfinished instance.
-            instances = (list(group) for _, group in groupby(results, lambda result: result.plan.instance))
-            whole = list(takewhile(lambda group: all(result.status != "pending" for result in group), instances))
+            instances = [list(group) for _, group in groupby(results, lambda result: result.plan.instance)]
+            whole = [*instances[:fewest], *takewhile(_is_finished, instances[fewest:])]
             cells, asked, played = Cells(chain.from_iterable(whole)), played + more, len(whole)
             if played < asked:
                 self._record(limit="stopped" if self.halted else "calls")
@@ -127,7 +141,7 @@ class Inquiry:
                 return 0
             return max(SMALLEST_ROUND, min(more or played, played // 2))
 
-        cells, played = yield from self._sample("the ladder", self.env.ladder, (), 0, wanted)
+        cells, played = yield from self._sample("the ladder", self.env.ladder, (), 0, self.earlier.instances, wanted)
         if not played:
             self._record(losses={loss.name: Amount() for loss in shape.losses})
             return cells
@@ -178,9 +192,14 @@ class Inquiry:
         used = self.diagnosis.instances
         a_third = int(self.calls_left / 3 / calls_a_game / len(candidates))
         size = min(used, MOST_SCREENED, max(SMALLEST_ROUND, a_third))
-        cells, _ = yield from self._trial("every fix", candidates, 0, lambda _, played: size - played)
-        self._record(tried=[trial for each in candidates if (trial := self._summed_up(cells, each))])
+        earlier = self.earlier
+        cells, screened = yield from self._trial(
+            "every fix", candidates, 0, earlier.screened, lambda _, played: max(0, size - played)
+        )
+        self._record(tried=[trial for each in candidates if (trial := self._summed_up(cells, each))], screened=screened)
         if (picked := pick(self.diagnosis.tried)) is None:
+            if screened < min(used, MOST_SCREENED):
+                self._record(limit=self.diagnosis.limit or "calls")
             return
         chosen = next(each for each in candidates if each.label == picked.fix)
 
@@ -189,17 +208,19 @@ class Inquiry:
                 return FIRST_ROUND
             return 0 if is_confirmed(gain) or is_hopeless(gain) else max(SMALLEST_ROUND, played // 3)
 
-        cells, _ = yield from self._trial(f"{chosen.label}, afresh,", [chosen], used, wanted)
+        again = earlier.instances == used and earlier.confirmation and earlier.confirmation.fix == chosen.label
+        fewest = len(earlier.fresh_instances) if again else 0
+        cells, _ = yield from self._trial(f"{chosen.label}, afresh,", [chosen], used, fewest, wanted)
         fresh = dict.fromkeys(result.plan.instance for cell in cells.all for result in cell.results)
         self._record(confirmation=self._summed_up(cells, chosen), fresh_instances=list(fresh))
         if (gain := self._gain(cells, chosen)) and is_confirmed(gain):
             self._record(fix=chosen.label, carry=chosen.carry, limit=None)
 
     def _trial(
-        self, about: str, candidates: Sequence[Candidate], skip: int, wanted: Callable[[Cells, int], int]
+        self, about: str, candidates: Sequence[Candidate], skip: int, fewest: int, wanted: Wanted
     ) -> Rounds[tuple[Cells, int]]:
         conditions = [self.plain, *(each.label for each in candidates if not each.cut)]
-        return self._sample(about, conditions, [each.cut for each in candidates if each.cut], skip, wanted)
+        return self._sample(about, conditions, [each.cut for each in candidates if each.cut], skip, fewest, wanted)
 
     def _gain(self, cells: Cells, candidate: Candidate) -> Contrast | None:
         fixed, plain = _cell(cells, candidate.label), cells.get(self.plain, self.team)
@@ -211,6 +232,10 @@ class Inquiry:
         tokens = (cell.effort("input_tokens") or 0) + (cell.effort("output_tokens") or 0)
         spent = {"calls": cell.effort("calls"), "tokens": tokens or None, "cost": cell.cost()}
         return Trial(fix=candidate.label, about=candidate.about, gain=Amount.of(gain), **spent)
+
+
+def _is_finished(results: Sequence[Result]) -> bool:
+    return all(result.status != "pending" for result in results)
 
 
 def _cell(cells: Cells, label: str) -> Cell | None:

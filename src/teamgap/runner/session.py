@@ -176,7 +176,12 @@ class Session:
         return self.store
 
     def estimate(self, batch: Batch, jobs: Sequence[Job]) -> Estimate:
-        return estimate(jobs, self.cast.specs, partial(self._instance, batch), partial(self._events, batch))
+        try:
+            return estimate(jobs, self.cast.specs, partial(self._instance, batch), partial(self._events, batch))
+        except Exception as error:
+            if not any(job.plan.prompts for job in jobs):
+                raise
+            raise InputError(f"a replaced prompt cannot be filled in: {error}; see docs/studies.md") from None
 
     def _events(self, batch: Batch, plan: Plan) -> Sequence[Event]:
         return batch.logs.get(plan.id) or list(self.writer.events(plan.id).values())
@@ -196,7 +201,8 @@ class Session:
         """
         needed = sorted({*later, *((job.plan.env, label) for job in jobs for label in agents_of(job))})
         self._check_trust(label for _, label in needed)
-        self._check_prompts(batch, jobs)
+        # A user's template that cannot be filled in must fail before anything is paid for.
+        self.estimate(batch, [job for job in jobs if job.plan.prompts])
         if self.limits.budget is not None:
             self._check_prices(label for _, label in needed)
         self.progress.total += len(jobs)
@@ -205,21 +211,16 @@ class Session:
 
     def _check_trust(self, labels: Iterable[str]) -> None:
         """A folder from elsewhere must not choose code to import, or where a key is sent."""
-        for label in labels:
+        how = "with -m, or in `grade` and `fork` with --allow"
+        for label in sorted(self._recalled.intersection(labels)) if self.store else ():
             spec = self.cast.specs[label]
             risky = spec.kind in ("py", "hf") or spec.options.key or spec.options.url
-            if risky and label in self._recalled and self.store and not self.store.made_here:
+            if risky and not self.writer.made_here:
                 raise InputError(
-                    f"{self.folder} was made elsewhere and names the agent {label}; "
-                    "if you trust it, name it yourself with --allow"
+                    f"{self.folder} was made elsewhere and names the agent {label}; if you trust it, name it {how}"
                 )
-
-    def _check_prompts(self, batch: Batch, jobs: Sequence[Job]) -> None:
-        """A user's template that cannot be filled in must fail before anything is paid for."""
-        try:
-            self.estimate(batch, [job for job in jobs if job.plan.prompts])
-        except Exception as error:
-            raise InputError(f"a replaced prompt cannot be filled in: {error}; see docs/studies.md") from None
+            if label in self.writer.meta("shortened_urls", []):
+                raise InputError(f"the login or query in the url of {label} was not stored; name it in full {how}")
 
     def _check_prices(self, labels: Iterable[str]) -> None:
         for label in labels:
@@ -286,6 +287,12 @@ class Session:
         meta = {
             "versions": versions | store.meta("versions", {}),
             "agents": store.meta("agents", {}) | {label: spec.stored for label, spec in self.cast.specs.items()},
+            "shortened_urls": sorted(
+                {
+                    *store.meta("shortened_urls", []),
+                    *(k for k, spec in self.cast.specs.items() if spec.needs_naming_again),
+                }
+            ),
             "default_judge": self.default_judge or store.meta("default_judge"),
         }
         if self.study:

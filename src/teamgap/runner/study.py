@@ -1,5 +1,6 @@
 """A study: what to run, as users write it in YAML or give it on the command line."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -107,11 +108,10 @@ def load_study(path: Path) -> Study:
         return {name: _template_text(path, value) for name, value in prompts.items()}
 
     def beside(agent: str) -> str:
-        head, marker, rest = agent.partition("system=")
-        file = rest.partition(",")[0]
-        return (
-            head + marker + rest.replace(file, str(path.parent / file), 1) if (path.parent / file).is_file() else agent
-        )
+        def found(file: re.Match[str]) -> str:
+            return str(there) if (there := path.parent / file[0].strip()).is_file() else file[0]
+
+        return re.sub(r"(?<=system=)[^,+]+", found, agent)
 
     experiments = [
         each.model_copy(
@@ -119,13 +119,19 @@ def load_study(path: Path) -> Study:
                 "prompts": inlined(each.prompts),
                 "instances": each.instances and str(path.parent / each.instances),
                 "models": [beside(model) for model in each.models],
+                "teams": [[beside(seats) for seats in team] for team in each.teams],
+                "relay": each.relay
+                and each.relay.model_copy(
+                    update={"strong": beside(each.relay.strong), "weak": beside(each.relay.weak)}
+                ),
             }
         )
         for each in study.experiments
     ]
     fixes = {name: fix.model_copy(update={"prompts": inlined(fix.prompts)}) for name, fix in study.fixes.items()}
     agents = {alias: beside(agent) for alias, agent in study.agents.items()}
-    return study.model_copy(update={"experiments": experiments, "fixes": fixes, "agents": agents})
+    judge = study.judge and beside(study.judge)
+    return study.model_copy(update={"experiments": experiments, "fixes": fixes, "agents": agents, "judge": judge})
 
 
 def _template_text(study_file: Path, value: str) -> str:

@@ -1,5 +1,6 @@
 """Reads tasks from HiddenBench's file, or a user's own in YAML, JSON or CSV."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -19,7 +20,7 @@ _NAMES = {
     "options": ("options", "possible_answers"),
     "answer": ("answer", "correct_answer"),
 }
-# In a table, every column that starts like this adds to the list.
+# In a table, a list's columns start like this.
 _LIST_COLUMNS = {"shared": ("shared",), "hidden": ("hidden",), "options": ("option", "possible")}
 _ANSWER_COLUMNS = ("correct_answer", "answer", "correct")
 
@@ -66,13 +67,26 @@ def _rows(path: Path) -> Iterator[dict[str, Any]]:
     """A list is spread over several columns, or stands in one cell with `|` or a line break between its items."""
     for line, cells in read_table(path, [("description",), *_LIST_COLUMNS.values(), _ANSWER_COLUMNS]):
         row: dict[str, Any] = {
-            key: [
-                item for name, cell in cells if name.startswith(starts) for item in cell.replace("|", "\n").splitlines()
-            ]
-            for key, starts in _LIST_COLUMNS.items()
+            key: [item for cell in _list_cells(path, key, cells) for item in cell.replace("|", "\n").splitlines()]
+            for key in _LIST_COLUMNS
         }
         for key, spellings in (("description", ["description"]), ("answer", list(_ANSWER_COLUMNS))):
             if not (cell := cells[column_index(path, cells, spellings)][1]):
                 raise InputError(f"{path}: line {line}: the {key} is empty; give each task one row")
             row[key] = cell
         yield row | {"id": dict(cells).get("id") or None}
+
+
+def _list_cells(path: Path, key: str, cells: list[tuple[str, str]]) -> list[str]:
+    """The cells of `hidden`, `hidden 1`, `hidden fact B` and the like, in the order of those marks."""
+    marked = []
+    for name, cell in cells:
+        if start := re.match(rf"(?:{'|'.join(_LIST_COLUMNS[key])})s?(?![a-z])", name):
+            rest = re.fullmatch(r"(?:_(?:info|information|facts?|answers?))?[_#.]*(\d*|[a-z])", name[start.end() :])
+            if rest is None:
+                raise InputError(
+                    f"{path}: the column {name} may or may not belong to `{key}`; "
+                    f"name it like `{key} 3` if it does, or else begin its name with another word"
+                )
+            marked.append((rest[1].zfill(9), cell))
+    return [cell for _, cell in sorted(marked, key=lambda pair: pair[0])]

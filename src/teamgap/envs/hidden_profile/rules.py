@@ -36,7 +36,7 @@ def _talk(table: Table, held: Sequence[Sequence[Sequence[str]]], settings: Profi
         facts = dict.fromkeys(fact for sheet in held[seat] for fact in sheet)
         table.say(seat, "\n".join(f"- {fact}" for fact in facts), to=table.others(seat), scripted=True)
     for number, seat in product(range(1, settings.rounds + 1), table.seats):
-        table.tell(table.prompt("turn", round=number, rounds=settings.rounds, longest=LONGEST_MESSAGE), to=[seat])
+        table.tell(table.prompt("turn", round=number, longest=LONGEST_MESSAGE), to=[seat])
         message = yield from table.ask(seat)
         table.say(seat, message[:LONGEST_MESSAGE], to=table.others(seat))
         if len(message) > LONGEST_MESSAGE:
