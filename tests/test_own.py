@@ -138,3 +138,10 @@ def test_a_dry_run_names_a_mistake_in_a_replaced_prompt(cli):
     Path("s.yaml").write_text("{env: hidden-profile, n: 1, prompts: {turn: '{{ rnd }}'}}")
     done = cli("run", "s.yaml", "--dry-run")
     assert done.status == 2 and "rnd" in done.err
+
+
+def test_an_agents_options_survive_a_yaml_list_in_brackets():
+    Path("s.yaml").write_text(
+        "env: maze\nmodels: [ref:inept,rate=0.5, ref:ideal]\npairs: false\nconditions: team\nn: 1"
+    )
+    assert [row["team"][0] for row in teamgap.run("s.yaml").episodes()] == ["ref:inept,rate=0.5", "ref:ideal"]

@@ -10,11 +10,12 @@ import teamgap
 pytestmark = pytest.mark.real
 
 AGENT = """
-import hashlib, os, time
+import hashlib, os, sys, time
 
 def reply(chat):
+    ray = sys.modules.get("ray")
     with open({trace!r}, "a") as trace:
-        print(os.getpid(), os.environ.get("NODE"), file=trace)
+        print(os.getpid(), ray and ray.get_runtime_context().get_node_id(), file=trace)
     time.sleep(0.05)
     return "MOVE: " + ("down", "right")[hashlib.sha256(str(chat).encode()).digest()[0] % 2]
 """
@@ -29,8 +30,7 @@ def cluster():
 
         nodes = Cluster()
         try:
-            for name in ("first", "second"):
-                patch.setenv("NODE", name)
+            for _ in range(2):
                 nodes.add_node(num_cpus=1, include_dashboard=False, node_ip_address="127.0.0.1")
             yield nodes.address
         finally:
@@ -50,7 +50,7 @@ def test_a_worker_killed_mid_run_changes_no_result(cluster, tmp_path):
     _, errors = process.communicate(timeout=180)
     assert process.returncode == 0, errors
     workers = {tuple(line.split()) for line in trace.read_text().splitlines()}
-    assert {node for _, node in workers} == {"first", "second"} and str(process.pid) not in dict(workers)
+    assert len({node for _, node in workers}) == 2 and str(process.pid) not in dict(workers)
     start(*arguments, "--out", "local").communicate()
     assert outcomes(teamgap.Run("ray")) == outcomes(teamgap.Run("local"))
 

@@ -6,6 +6,7 @@ no disk is shared. Models behind HTTP are called from here too, so no key travel
 
 import asyncio
 import logging
+import math
 import os
 import sys
 import time
@@ -88,7 +89,8 @@ class _Remote(Agent):
         try:
             outcome = await pool.actors[index].call.remote(*self._agent, question)
         except self._ray.exceptions.RayError as error:
-            pool.failed_at[index] = time.monotonic()
+            node_is_gone = isinstance(error, self._ray.exceptions.ActorUnschedulableError)
+            pool.failed_at[index] = math.inf if node_is_gone else time.monotonic()
             raise Fault("temporary", f"a Ray worker was lost: {_last_line(error)}", maybe_billed=True) from None
         finally:
             pool.busy[index] -= 1
@@ -146,11 +148,11 @@ class Cluster:
         """Models get a worker on each free GPU, or else on each node. Other agents get one for each CPU."""
         ray = self._ray
         gpus = int(ray.available_resources().get("GPU", 0)) if for_models else 0
-        nodes = sum(node["Alive"] for node in ray.nodes())
-        count = gpus or (nodes if for_models else int(ray.cluster_resources().get("CPU", 1)))
-        options = {"num_cpus": 0, "num_gpus": int(bool(gpus)), "max_restarts": -1, "scheduling_strategy": "SPREAD"}
-        worker = ray.remote(**options, max_concurrency=100_000)(_Worker)
-        pool = self._pools[for_models] = _Pool([worker.remote() for _ in range(max(1, min(count, self._concurrency)))])
+        places = [{"num_gpus": 1}] * gpus or self._on_each_node(once=for_models)
+        worker = ray.remote(num_cpus=0, max_restarts=-1, max_concurrency=100_000)(_Worker)
+        pool = self._pools[for_models] = _Pool(
+            [worker.options(**place).remote() for place in places[: self._concurrency]]
+        )
         try:
             async with asyncio.timeout(_SECONDS_TO_START):
                 await asyncio.gather(*(actor.__ray_ready__.remote() for actor in pool.actors))
@@ -158,3 +160,12 @@ class Cluster:
             raise InputError(
                 f"Ray's workers did not start; install teamgap on every node ({_last_line(error)})"
             ) from None
+
+    def _on_each_node(self, once: bool) -> list[dict[str, Any]]:
+        """The nodes in turn, once or for each CPU. Ray's spreading and soft affinity can put all the workers on one."""
+        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+        cpus = {node["NodeID"]: int(node["Resources"].get("CPU", 0)) for node in self._ray.nodes() if node["Alive"]}
+        turns = range(1 if once else max(cpus.values()))
+        nodes = [node for turn in turns for node in cpus if turn < cpus[node]] or list(cpus)
+        return [{"scheduling_strategy": NodeAffinitySchedulingStrategy(node, soft=False)} for node in nodes]

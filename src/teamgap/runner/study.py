@@ -16,7 +16,14 @@ T = TypeVar("T")
 
 
 def _listed(value: Any) -> Any:
-    return [] if value is None else value if isinstance(value, list | tuple) else [value]
+    items: list[Any] = []
+    for item in [] if value is None else value if isinstance(value, list | tuple) else [value]:
+        # Inside brackets, YAML splits `openai:gpt-5,effort=low` at its comma.
+        if isinstance(item, str) and re.match(r"\w+=", item) and items and isinstance(items[-1], str):
+            items[-1] += f",{item}"
+        else:
+            items.append(item)
+    return items
 
 
 OneOrMore = Annotated[list[T], BeforeValidator(_listed)]
