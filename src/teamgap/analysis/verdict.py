@@ -99,7 +99,7 @@ def _finding(diagnosis: Diagnosis) -> tuple[str, list[str]]:
         ]
         if not all(each.measurable for each in diagnosis.losses.values()):
             sentences.append("So little is left that the other losses are not measurable.")
-        return f"The cause is {diagnosis.cause}: it costs {number(loss.mean)} of the score.", sentences
+        return f"The cause is {diagnosis.cause}: a loss of {number(loss.mean)}.", sentences
     if diagnosis.outcome == "no-gap":
         return "No gap.", [f"Every loss is under {NEGLIGIBLE:.2f}, on {sample}."]
     if diagnosis.outcome == "spread":
