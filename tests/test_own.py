@@ -145,3 +145,34 @@ def test_an_agents_options_survive_a_yaml_list_in_brackets():
         "env: maze\nmodels: [ref:inept,rate=0.5, ref:ideal]\npairs: false\nconditions: team\nn: 1"
     )
     assert [row["team"][0] for row in teamgap.run("s.yaml").episodes()] == ["ref:inept,rate=0.5", "ref:ideal"]
+
+
+def test_an_own_fix_is_played_without_being_listed():
+    run = teamgap.run({"env": "maze", "n": 1, "fixes": {"maps-first": {"system": "Send your map."}}})
+    assert [row["condition"] for row in run.episodes()][-2:] == ["team", "maps-first"]
+
+
+def test_replies_in_the_wrong_format_are_flagged_beside_the_verdict(cli):
+    Path("prosy.py").write_text("def reply(_):\n    return 'The first one.'\n")
+    done = cli("diagnose", "hidden-profile", "-m", "py:prosy:reply", "--set", "rounds=1")
+    assert "100% of its replies were not in the format" in done.out
+
+
+def test_an_edited_function_gets_a_warning_that_its_old_games_stand():
+    def same_name(_):
+        return "MOVE: right"
+
+    arguments = {"conditions": "team", "n": 1, "settings": {"moves": "declared"}, "out": "run"}
+    teamgap.run("maze", models=same_name, **arguments)
+
+    def same_name(_):
+        return "MOVE: down"
+
+    with pytest.warns(UserWarning, match="was edited"):
+        teamgap.run("maze", models=same_name, **arguments)
+
+
+def test_a_game_that_nobody_can_grade_says_so_before_it_begins(cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO(""))
+    shown = cli("play", "maze").err
+    assert shown.index("expect no scores") < shown.index("Your briefing")

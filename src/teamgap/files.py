@@ -201,13 +201,13 @@ def _check_expansion(text: str) -> None:
             raise ValueError(f"its aliases expand past the limit of {MOST_YAML_NODES:,} values")
 
 
-def read_table(path: Path, columns: Collection[Collection[str]]) -> list[tuple[int, list[tuple[str, str]]]]:
+def read_table(path: Path, columns: Collection[Sequence[str]]) -> list[tuple[int, list[tuple[str, str]]]]:
     """A CSV file's rows as (line, [(folded column name, cell)]).
 
     The header is the first row that has, for each entry of `columns`, a name that starts with one of
     that entry's spellings. Whatever stands above it is a title.
     """
-    text = read_text(path)
+    text, lacking = read_text(path), [spellings[0] for spellings in columns]
     for delimiter in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         try:
@@ -216,13 +216,14 @@ def read_table(path: Path, columns: Collection[Collection[str]]) -> list[tuple[i
             raise InputError(f"{path}: line {reader.line_num}: not valid CSV: {error}") from None
         for position, (_, header) in enumerate(rows[:20]):
             names = [fold(cell) for cell in header]
-            if sum(map(bool, names)) >= len(columns) and all(
-                any(name.startswith(tuple(spellings)) for name in names) for spellings in columns
-            ):
+            if sum(map(bool, names)) < len(columns):
+                continue
+            absent = [each[0] for each in columns if not any(name.startswith(tuple(each)) for name in names)]
+            lacking = min(lacking, absent, key=len)
+            if not absent:
                 _check_quotes(path, text, delimiter, rows[position - 1][0] if position else 0)
                 return _under_header(path, names, rows[position + 1 :])
-    wanted = ", ".join(next(iter(spellings)) for spellings in columns)
-    raise InputError(f"{path}: no header row found; it needs the columns: {wanted}")
+    raise InputError(f"{path}: needs a header row with these columns, which were not found: {', '.join(lacking)}")
 
 
 def _check_quotes(path: Path, text: str, delimiter: str, title_lines: int) -> None:

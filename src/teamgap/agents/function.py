@@ -4,6 +4,7 @@ import asyncio
 import importlib
 import inspect
 import sys
+import traceback
 from collections.abc import Awaitable, Callable
 from functools import reduce
 from pathlib import Path
@@ -16,6 +17,7 @@ from teamgap.agents.threads import in_thread
 from teamgap.core.chat import Message
 from teamgap.core.errors import InputError
 from teamgap.core.events import Reply
+from teamgap.core.plan import fingerprint
 from teamgap.core.table import Question
 
 ChatFunction = Callable[[list[Message]], str | Awaitable[str]]
@@ -55,6 +57,14 @@ def find_function(target: str) -> ChatFunction:
     return found  # type: ignore[no-any-return]
 
 
+def source_digest(target: str) -> str | None:
+    """Of the function's own source, where that can be had."""
+    try:
+        return fingerprint(inspect.getsource(find_function(target)))
+    except (InputError, OSError, TypeError):
+        return None
+
+
 class Function(Agent):
     def __init__(self, spec: AgentSpec, function: ChatFunction | None = None) -> None:
         super().__init__(spec)
@@ -75,7 +85,9 @@ class Function(Agent):
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():
                 raise  # The run is stopping, or the time is up.
-            raise Fault("error", f"raised {type(error).__name__}: {error}", maybe_billed=True) from None
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{Path(place.filename).name}, line {place.lineno}"
+            raise Fault("error", f"raised {type(error).__name__}: {error} ({where})", maybe_billed=True) from None
         if not isinstance(text, str):
             raise Fault("error", f"returned {type(text).__name__}; it must return text", maybe_billed=True)
         return Reply(text)

@@ -7,15 +7,19 @@ exit. Idle ones are used again, because starting one costs more than most of the
 import asyncio
 import os
 import threading
+import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 _Inbox = SimpleQueue[tuple[Callable[[], Any], Future[Any]]]
+
+_SECONDS_TO_STOP = 1.0
 
 _idle: list[_Inbox] = []
 if hasattr(os, "register_at_fork"):
@@ -66,3 +70,27 @@ def on_every_core(works: Iterable[Callable[[], T]]) -> Iterator[T]:
 
 async def in_thread(work: Callable[[], T]) -> T:
     return await asyncio.wrap_future(start_thread(work))
+
+
+def run_interruptibly(work: Coroutine[Any, Any, None], tick: Callable[[], None]) -> None:
+    """Run on a loop in another thread. That works inside a notebook, and Ctrl-C works whatever blocks there."""
+    cancel: list[Callable[[], object]] = []
+
+    async def main() -> None:
+        task = asyncio.ensure_future(work)
+        cancel.append(partial(asyncio.get_running_loop().call_soon_threadsafe, task.cancel))
+        await task
+
+    outcome = start_thread(lambda: asyncio.run(main()))
+    try:
+        while not wait([outcome], timeout=0.25).done:
+            tick()
+        tick()
+    except BaseException:
+        deadline = time.monotonic() + _SECONDS_TO_STOP
+        while not outcome.done() and time.monotonic() < deadline:
+            with suppress(RuntimeError, IndexError):
+                cancel.pop()()
+            wait([outcome], timeout=0.05)
+        raise
+    outcome.result()

@@ -1,8 +1,9 @@
 """Puts a run's results into sections of tables and charts, for the terminal and the report alike."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 
 from teamgap.analysis import evidence, ladder, pairs, relay
 from teamgap.analysis.audit import Audit, Gradings
@@ -15,6 +16,8 @@ from teamgap.core.environment import AnyEnvironment
 from teamgap.core.panels import Chart, Panel, Rows
 from teamgap.core.plan import Plan
 from teamgap.core.results import Result
+
+_OFTEN_UNREADABLE = 0.1
 
 
 @dataclass(frozen=True)
@@ -112,11 +115,25 @@ class Summary:
                 f"In {counted(lost, 'episode')} the server's count of prompt tokens stopped growing while the "
                 "history grew. It may be dropping old turns: raise its context size."
             )
+        found += self._unreadable()
         if self.sized_by_diagnosis and not self.only_diagnosed:
             found.append(
                 "A diagnosis chose when to stop, so the tables' intervals, made for a fixed size, may be narrow."
             )
         return found
+
+    def _unreadable(self) -> list[str]:
+        """A format failure must not be taken for bad play."""
+        shares = defaultdict(list)
+        for result in self.results:
+            if (share := result.grade.metrics.get("unreadable_share")) is not None:
+                shares[result.plan.variant, self.names(result.plan.team)].append(share)
+        return [
+            f"{team} on {variant}: {fmean(own):.0%} of its replies were not in the format asked for, and count as "
+            "bad play. Read some before trusting the scores."
+            for (variant, team), own in shares.items()
+            if fmean(own) > _OFTEN_UNREADABLE
+        ]
 
 
 def tidy(panels: Iterable[Panel]) -> list[Panel]:

@@ -134,7 +134,7 @@ class Diagnosing:
 
     def dry_run(self, out: PathLike | None, limits: Limits) -> list[str]:
         with self._session(out, limits, Watcher()) as session:
-            return self._describe(session, self._inquiries(session))
+            return [*self._describe(session, self._inquiries(session)), "This was a dry run. Nothing was spent."]
 
     def _session(self, out: PathLike | None, limits: Limits, watcher: Watcher) -> Session:
         return Session(Path(out) if out else default_folder(self.study, "diagnosis"), limits, watcher)
@@ -173,6 +173,7 @@ class Diagnosing:
         one = {e: Round("", e.base.model_copy(update={"conditions": e.env.ladder}), [1]) for e in inquiries}
         names = Names(seat for each in inquiries for seat in each.team)
         lines, graders = [f"Diagnosis in {session.folder}. It stops as soon as the answer is clear."], set[str]()
+        bills: list[tuple[float, float] | None] = []
         for each, batch in zip(inquiries, self._batches(session, one), strict=True):
             jobs = [Job(plan, True, [(session.grader(plan), 0)]) for plan in batch.plans if not plan.parent]
             graders |= {job.gradings[0][0] for job in jobs}
@@ -181,12 +182,16 @@ class Diagnosing:
             first = [min(FIRST_ROUND * bill.all_calls, each.most_calls) for bill in (ladder.low, ladder.high)]
             low, high = (each.most_calls * bill.dollars / bill.all_calls for bill in (ladder.low, everything.high))
             cost = f"{dollars(low)} to {dollars(high)} if all are made" if high else "free"
+            bills.append(None if everything.unpriced else (low, high))
             if everything.unpriced:
                 cost = f"of unknown cost (add ,price=INPUT/OUTPUT to {everything.unpriced[0]})"
             lines.append(
                 f"  {each.diagnosis.variant}, {names(each.team)}: at most {counted(each.most_calls, 'call')}, {cost}; "
-                f"the first round takes {' to '.join(f'{calls:,}' for calls in dict.fromkeys(first))}"
+                f"the first round takes {' to '.join(f'{calls:,}' for calls in dict.fromkeys(first))} calls"
             )
+        if len(bills) > 1 and None not in bills:
+            low, high = map(sum, zip(*bills, strict=True))
+            lines += [f"  in all: {dollars(low)} to {dollars(high)} if all calls are made"] * bool(high)
         return lines + describe_judges(session, graders)
 
 

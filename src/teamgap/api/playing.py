@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from teamgap.agents.function import ChatFunction, name_function
-from teamgap.agents.naming import HUMAN
+from teamgap.agents.naming import HUMAN, is_scripted
 from teamgap.analysis.cells import lineup
 from teamgap.analysis.wording import Names, counted, dollars
 from teamgap.api.runs import PathLike, Run, report
@@ -14,9 +14,11 @@ from teamgap.core.errors import InputError
 from teamgap.core.grades import READER
 from teamgap.core.plan import Plan, fingerprint
 from teamgap.core.schema import validate
+from teamgap.registry import environment
 from teamgap.runner.cast import Cast
 from teamgap.runner.estimate import Estimate
-from teamgap.runner.planning import plan_study, resolve
+from teamgap.runner.planning import plan_study
+from teamgap.runner.resolving import resolve
 from teamgap.runner.scheduler import Job
 from teamgap.runner.session import DEFAULT_CONCURRENCY, Limits, Session, Watcher
 from teamgap.runner.study import Study, load_study
@@ -150,7 +152,21 @@ def describe(session: Session, plans: Sequence[Plan], jobs: Sequence[Job]) -> li
         lines.append(f"  {variant}: {counted(count, 'episode')} on {instances}; {_some(plan.label for plan in own)}")
     teams = {lineup(plan.team): plan.team for plan in plans}.values()
     lines.append(f"  teams: {_some(map(names, teams))}")
-    return lines + describe_judges(session, {grader for job in jobs for grader, _ in job.gradings})
+    lines += describe_judges(session, {grader for job in jobs for grader, _ in job.gradings})
+    if not jobs:
+        lines.append("  nothing is left to play; to play afresh, give a new --out")
+    if any(map(_is_beyond_its_grader, jobs)):
+        lines.append(
+            "  warning: reader knows only the scripts' sentences, so expect no scores; name a model as --judge"
+        )
+    return lines
+
+
+def _is_beyond_its_grader(job: Job) -> bool:
+    if job.gradings[0][0] != READER or all(map(is_scripted, job.plan.team)):
+        return False
+    env = environment(job.plan.env)
+    return env.judging(env.settings_of(job.plan)) == "needed"
 
 
 def describe_judges(session: Session, graders: Iterable[str]) -> list[str]:

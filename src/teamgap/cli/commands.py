@@ -15,7 +15,7 @@ from teamgap.cli import options as o
 from teamgap.cli.listing import listing
 from teamgap.core.panels import Rows
 from teamgap.runner.archive import summarise
-from teamgap.runner.planning import IDEAL
+from teamgap.runner.resolving import IDEAL
 from teamgap.runner.session import DEFAULT_CONCURRENCY, Limits, Session
 from teamgap.runner.store import Store
 

@@ -14,7 +14,11 @@ from teamgap.core.errors import InputError
 
 app = Typer()
 WORSE, UNCLEAR = 1, 3
-_FORM_OF_SUFFIX: dict[str, Literal["jsonl", "csv", "parquet"]] = {".csv": "csv", ".parquet": "parquet"}
+_FORM_OF_SUFFIX: dict[str, Literal["jsonl", "csv", "parquet"]] = {
+    ".jsonl": "jsonl",
+    ".csv": "csv",
+    ".parquet": "parquet",
+}
 
 
 @app.command()
@@ -87,5 +91,8 @@ def export(
         raise InputError("--split belongs to --what training")
     rows = runs.chats(folder, judge, split) if what == "training" else runs.rows(folder, judge, what == "transcripts")
     key = "reward" if what == "training" else "score"
-    form = form or _FORM_OF_SUFFIX.get(out.suffix.lower() if out else "", "jsonl")
+    suffix = out.suffix.lower() if out else ""
+    if not form and suffix and suffix not in _FORM_OF_SUFFIX:
+        terminal.say(f"teamgap: warning: {out} will hold JSON Lines; for a spreadsheet, end its name with .csv")
+    form = form or _FORM_OF_SUFFIX.get(suffix, "jsonl")
     write((r for r in rows if min_score is None or (r[key] is not None and r[key] >= min_score)), form, out)

@@ -1,9 +1,11 @@
 """A folder keeps the environment, settings, seed and judge that it began with."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
-from teamgap.agents.naming import is_scripted, parse_agent
+from teamgap.agents.function import source_digest
+from teamgap.agents.naming import AgentSpec, is_scripted, parse_agent
 from teamgap.core.errors import InputError
 from teamgap.core.grades import READER
 from teamgap.core.plan import fingerprint
@@ -62,6 +64,19 @@ def merged(store: Store, new: Study) -> Study:
             "experiments": _without_repeats([*old.experiments, *new.experiments]),
         }
     )
+
+
+def function_digests(store: Store, specs: Iterable[AgentSpec]) -> dict[str, str]:
+    """Each `py:` agent's source as it was first played. An edit is no error, since it may mend one."""
+    first: dict[str, str] = store.meta("functions", {})
+    for spec in specs:
+        if spec.kind == "py" and (digest := source_digest(spec.name)) and first.setdefault(spec.name, digest) != digest:
+            warnings.warn(
+                f"{spec.label} was edited after it played in {store.folder}. Its stored episodes are kept; "
+                "to play them afresh, use a new --out",
+                stacklevel=1,
+            )
+    return first
 
 
 def _label(judge: str | None, study: Study) -> str | None:

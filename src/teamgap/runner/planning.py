@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import cycle, groupby, islice, permutations, product
+from itertools import cycle, islice, permutations, product
 from pathlib import Path
 from typing import Any
-
-from jinja2 import TemplateSyntaxError
 
 from teamgap.agents.naming import is_scripted
 from teamgap.agents.scripted import script
@@ -16,19 +14,17 @@ from teamgap.core.environment import AnyEnvironment, Condition, Instance
 from teamgap.core.errors import InputError
 from teamgap.core.events import Event
 from teamgap.core.plan import Plan, fingerprint
-from teamgap.core.prompts import template
-from teamgap.core.schema import choose, fold, validate
+from teamgap.core.schema import validate
 from teamgap.core.streams import stream
-from teamgap.core.table import OWN_SYSTEM
 from teamgap.registry import environment
 from teamgap.runner import codec
 from teamgap.runner.cast import Cast
+from teamgap.runner.resolving import own_conditions
 from teamgap.runner.store import Store, instance_key
 from teamgap.runner.study import Experiment, Relay, Study
 
 DEFAULT_INSTANCES = 20
 MOST_EPISODES = 1_000_000
-IDEAL = "ref:ideal"
 
 Team = tuple[str, ...]
 
@@ -41,85 +37,6 @@ class Batch:
     instances: dict[str, tuple[str, str]] = field(default_factory=dict)
     logs: dict[str, Sequence[Event]] = field(default_factory=dict)
     """Games that were played elsewhere, by episode id."""
-
-
-def resolve(study: Study, cast: Cast) -> Study:
-    """The study with every name checked and in its one spelling, and with no secret in it."""
-    agents = {alias: cast.agent(alias) for alias in study.agents}
-    groups = {name: [cast.agent(member) for member in members] for name, members in study.groups.items()}
-    judge = study.judge and cast.judge(study.judge)
-    for each in study.experiments:
-        # All spellings are seen before one is stored.
-        for name in (*each.models, *([each.relay.strong, each.relay.weak] if each.relay else ())):
-            cast.agent(name)
-    experiments = [_resolve_experiment(each, study, cast) for each in study.experiments]
-    return study.model_copy(
-        update={
-            "agents": {alias: cast.stored(label) for alias, label in agents.items()},
-            "groups": groups,
-            "judge": judge and cast.stored(judge),
-            "experiments": experiments,
-            "system_prompts": cast.system_prompts,
-        }
-    )
-
-
-def _resolve_experiment(experiment: Experiment, study: Study, cast: Cast) -> Experiment:
-    env = environment(experiment.env)
-    teams = [cast.team(team) for team in experiment.teams]
-    models = list(dict.fromkeys(cast.agent(model) for model in experiment.models))
-    relay = experiment.relay
-    if relay:
-        strong, weak = (cast.stored(cast.agent(name)) for name in (relay.strong, relay.weak))
-        if strong == weak:
-            raise InputError(f"a relay needs two different agents, and both are {strong}")
-        relay = relay.model_copy(update={"strong": strong, "weak": weak})
-    elif not models and not teams:
-        models = [cast.agent(IDEAL)]
-    own = own_conditions(study, env, experiment)
-    conditions = [env.condition(name, own)[0] for name in experiment.conditions]
-    return experiment.model_copy(
-        update={
-            "env": env.name,
-            "models": [cast.stored(model) for model in models],
-            "teams": [[_counted(cast.stored(seat), len(list(run))) for seat, run in groupby(team)] for team in teams],
-            "conditions": list(dict.fromkeys(conditions)) or (["team"] if relay else env.ladder),
-            "instances": experiment.instances and str(Path(experiment.instances).resolve()),
-            "settings": env.checked_settings(experiment.settings),
-            "relay": relay,
-            "prompts": _checked_prompts(env, experiment.prompts),
-        }
-    )
-
-
-def _counted(agent: str, count: int) -> str:
-    return agent if count == 1 else f"{count}*{agent}"
-
-
-def _checked_prompts(env: AnyEnvironment, prompts: Mapping[str, str]) -> dict[str, str]:
-    checked = {choose(f"{env.name} prompt", name, sorted(env.prompts)): text for name, text in prompts.items()}
-    for name, text in checked.items():
-        try:
-            template(text)
-        except TemplateSyntaxError as error:
-            raise InputError(f"the prompt {name}, line {error.lineno}: {error.message}") from None
-    return checked
-
-
-def own_conditions(study: Study, env: AnyEnvironment, experiment: Experiment) -> dict[str, Condition]:
-    """The study's own fixes that this experiment names."""
-    named = {fold(part) for condition in experiment.conditions for part in condition.split("+")}
-    own = {}
-    for name, fix in study.fixes.items():
-        if fold(name) in map(fold, env.conditions) or "+" in name:
-            raise InputError(f"the fix {name!r} needs a name of its own, with no +")
-        if fold(name) not in named:
-            own[name] = Condition(fix.about)
-            continue
-        settings = {choose(f"{env.name} setting", k, env.settings.model_fields): v for k, v in fix.settings.items()}
-        prompts = _checked_prompts(env, fix.prompts) | ({OWN_SYSTEM: fix.system} if fix.system else {})
-        own[name] = Condition(fix.about, settings=settings, prompts=prompts)
-    return own
 
 
 def variants(experiment: Experiment) -> list[dict[str, Any]]:
@@ -268,7 +185,7 @@ class _Planner:
                 plans += _relay_plans(blank, self.relay, seats)
             if not instance.scriptable and any(is_scripted(seat) for plan in plans for seat in plan.team):
                 raise InputError(
-                    f"the reference agents cannot play {self.env.name} on {self.source}; "
+                    f"the reference agents cannot play the {self.env.name} instances of this file; "
                     "name a model with -m, or leave out --instances"
                 )
             yield from plans

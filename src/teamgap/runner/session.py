@@ -1,23 +1,20 @@
 """One command's hold on a run folder: plan, check, then play."""
 
-import asyncio
 import math
-import time
 from collections import Counter
-from collections.abc import Callable, Coroutine, Iterable, Sequence
-from concurrent.futures import wait
-from contextlib import AbstractContextManager, AsyncExitStack, nullcontext, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, AsyncExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from teamgap.agents.base import Agent
 from teamgap.agents.build import build_agent
 from teamgap.agents.keys import load_keys
 from teamgap.agents.naming import AgentSpec, is_scripted
 from teamgap.agents.prices import Price
-from teamgap.agents.threads import start_thread
+from teamgap.agents.threads import run_interruptibly
 from teamgap.analysis.wording import counted
 from teamgap.core.environment import Instance
 from teamgap.core.errors import InputError
@@ -30,14 +27,14 @@ from teamgap.runner.budget import DEFAULT_MAX_TOKENS, Budget
 from teamgap.runner.calls import Caller, Endpoint
 from teamgap.runner.cast import Cast
 from teamgap.runner.estimate import Estimate, agents_of, estimate
-from teamgap.runner.planning import Batch, plan_study, resolve
+from teamgap.runner.planning import Batch, plan_study
+from teamgap.runner.resolving import resolve
 from teamgap.runner.scheduler import Job, Progress, Scheduler
 from teamgap.runner.store import FILE, PLAY, instance_key_of
 from teamgap.runner.study import Study
 from teamgap.runner.writer import Entry, Writer, check_folder, write_atomically
 
 DEFAULT_CONCURRENCY = 16
-_SECONDS_TO_STOP = 1.0
 
 
 class Watcher:
@@ -207,7 +204,7 @@ class Session:
             self._check_prices(label for _, label in needed)
         self.progress.total += len(jobs)
         with self.watcher.while_playing():
-            _run_interruptibly(self._play(batch, jobs, needed, about), partial(self.watcher.progress, self.progress))
+            run_interruptibly(self._play(batch, jobs, needed, about), partial(self.watcher.progress, self.progress))
 
     def _check_trust(self, labels: Iterable[str]) -> None:
         """A folder from elsewhere must not choose code to import, or where a key is sent."""
@@ -287,6 +284,9 @@ class Session:
         meta = {
             "versions": versions | store.meta("versions", {}),
             "agents": store.meta("agents", {}) | {label: spec.stored for label, spec in self.cast.specs.items()},
+            "functions": continuity.function_digests(
+                store, (spec for label, spec in self.cast.specs.items() if label not in self._recalled)
+            ),
             "shortened_urls": sorted(
                 {
                     *store.meta("shortened_urls", []),
@@ -323,27 +323,3 @@ def _players(study: Study, cast: Cast) -> Iterable[str]:
         yield from map(cast.agent, each.models)
         yield from (seat for team in each.teams for seat in cast.team(team))
         yield from map(cast.agent, (each.relay.strong, each.relay.weak) if each.relay else ())
-
-
-def _run_interruptibly(work: Coroutine[Any, Any, None], tick: Callable[[], None]) -> None:
-    """Run on a loop in another thread. That works inside a notebook, and Ctrl-C works whatever blocks there."""
-    cancel: list[Callable[[], object]] = []
-
-    async def main() -> None:
-        task = asyncio.ensure_future(work)
-        cancel.append(partial(asyncio.get_running_loop().call_soon_threadsafe, task.cancel))
-        await task
-
-    outcome = start_thread(lambda: asyncio.run(main()))
-    try:
-        while not wait([outcome], timeout=0.25).done:
-            tick()
-        tick()
-    except BaseException:
-        deadline = time.monotonic() + _SECONDS_TO_STOP
-        while not outcome.done() and time.monotonic() < deadline:
-            with suppress(RuntimeError, IndexError):
-                cancel.pop()()
-            wait([outcome], timeout=0.05)
-        raise
-    outcome.result()

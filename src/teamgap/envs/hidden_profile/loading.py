@@ -22,7 +22,7 @@ _NAMES = {
 }
 # In a table, a list's columns start like this.
 _LIST_COLUMNS = {"shared": ("shared",), "hidden": ("hidden",), "options": ("option", "possible")}
-_ANSWER_COLUMNS = ("correct_answer", "answer", "correct")
+_ANSWER_COLUMNS = ("answer", "correct_answer", "correct")
 
 
 def _without_blanks(items: Any) -> Any:
@@ -74,6 +74,9 @@ def _rows(path: Path) -> Iterator[dict[str, Any]]:
             if not (cell := cells[column_index(path, cells, spellings)][1]):
                 raise InputError(f"{path}: line {line}: the {key} is empty; give each task one row")
             row[key] = cell
+        for key in ("hidden", "options"):
+            if sum(bool(item.strip()) for item in row[key]) < 2:
+                raise InputError(f"{path}: line {line}: {key} needs two items or more; put | between them")
         yield row | {"id": dict(cells).get("id") or None}
 
 

@@ -40,7 +40,8 @@ def judge(table: Table, game: MazeGame) -> Rules[Grade]:
             problem = as_text(explain(error))
         except ValueError as error:
             problem = str(error)
-    return Grade(None, problem=f"the judge gave no usable answer in {ATTEMPTS} attempts: {problem}")
+    remedy = "`teamgap grade` takes another --judge, and moves=declared needs none"
+    return Grade(None, problem=f"the judge gave no usable answer in {ATTEMPTS} attempts: {problem} ({remedy})")
 
 
 def _account(answer: str, messages: list[Said], seats: int) -> Account:
