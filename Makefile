@@ -3,6 +3,8 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 TOOLS := $(CURDIR)/.tools
+# A model's threads spin while they wait, so beside other work they crawl.
+NEED_EVERY_CORE := tests/real/test_models.py tests/real/test_ray.py
 
 .PHONY: demo test lint test-real benchmark
 
@@ -21,7 +23,8 @@ lint: .venv/.lint
 test-real: .venv/.real $(TOOLS)/ollama/bin $(TOOLS)/llama.cpp/bin
 	@command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } \
 		|| { echo "make test-real needs chromium on PATH"; exit 1; }
-	PATH="$$PATH:$(TOOLS)/ollama/bin:$(TOOLS)/llama.cpp/bin" $(BIN)/pytest -m real --durations 5
+	$(BIN)/pytest -m real --numprocesses 2 $(addprefix --ignore ,$(NEED_EVERY_CORE))
+	PATH="$$PATH:$(TOOLS)/ollama/bin:$(TOOLS)/llama.cpp/bin" $(BIN)/pytest -m real $(NEED_EVERY_CORE)
 
 benchmark: .venv/.base .venv-inspect/bin/inspect
 	$(BIN)/python -m benchmarks $(ONLY)

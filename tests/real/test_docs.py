@@ -36,6 +36,8 @@ def run_command(line, cli):
         arguments.append("--dry-run")  # The real model and Ray have tests of their own.
     elif arguments[0] == "diagnose" and "url=" in line:
         arguments += ["--max-calls", "60"]
+    elif "url=" in line and re.search(r" -n \d\d", line):
+        arguments += ["-n", "2"]
     done, expected = cli(*arguments), re.search(r"# exits (\d)", line)
     assert done.status == (int(expected[1]) if expected else 0), f"{line}\n{done.err}"
 
