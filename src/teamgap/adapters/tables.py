@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -28,17 +28,17 @@ def write(rows: Iterable[Row], form: str, out: Path | None) -> None:
             raise InputError("Parquet is not text; give --out FILE, or redirect the output")
     rows = iter(rows)
     # A run that cannot be opened must not cost the user the file that stands at `out`.
-    first = list(islice(rows, 1))
+    rows = chain(list(islice(rows, 1)), rows)
     with ExitStack() as stack:
         file = stack.enter_context(_opened(out)) if out else sys.stdout.buffer
         if form == "jsonl":
-            file.writelines(_line(row) for part in (first, rows) for row in part)
+            file.writelines(map(_line, rows))
             return
         # Every row is seen once for its columns, and kept on disk meanwhile.
         spool, damage = stack.enter_context(tempfile.TemporaryFile()), None
         kinds: dict[str, set[type]] = {}
         try:
-            for row in (each for part in (first, rows) for each in part):
+            for row in rows:
                 for flat in _by_message(_flat(row)) if form == "csv" else [_flat(row)]:
                     spool.write(_line(flat))
                     for column, value in flat.items():

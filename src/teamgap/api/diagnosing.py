@@ -23,6 +23,7 @@ from teamgap.api.playing import (
 from teamgap.api.runs import PathLike, Run
 from teamgap.core.errors import InputError
 from teamgap.core.plan import Plan
+from teamgap.core.results import Result
 from teamgap.core.schema import choose, fold
 from teamgap.registry import environment
 from teamgap.runner.archive import key_of, store_diagnoses, stored_diagnoses
@@ -121,11 +122,10 @@ class Diagnosing:
                 plan, rounds = [], {}
                 for each, batch in batches.items():
                     each.halted = bool(session.stops)
-                    each.new_calls += _stored_calls(session, batch.plans) - before[each]
+                    results = [session.writer.result(p.id, detail=False) for p in batch.plans]
+                    each.new_calls += _calls(results) - before[each]
                     with suppress(StopIteration):
-                        rounds[each] = steps[each].send(
-                            [session.writer.result(p.id, detail=False) for p in batch.plans]
-                        )
+                        rounds[each] = steps[each].send(results)
             diagnoses = [each.diagnosis for each in inquiries]
             store_diagnoses(session.writer, diagnoses)
             # Games that the limit on calls cut short are no work left undone.
@@ -201,7 +201,10 @@ def _planned(session: Session, study: Study, experiment: Experiment) -> Batch:
 
 def _stored_calls(session: Session, plans: Iterable[Plan]) -> int:
     store = session.store
-    results = (store.result(plan.id, detail=False) for plan in plans if store and store.number(plan.id))
+    return _calls(store.result(plan.id, detail=False) for plan in plans if store and store.number(plan.id))
+
+
+def _calls(results: Iterable[Result]) -> int:
     return sum(result.play.calls + result.judging.calls for result in results)
 
 
