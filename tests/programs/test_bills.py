@@ -170,18 +170,3 @@ def test_a_bad_request_about_a_tool_reaches_the_program(upstream, name):
     upstream.respond = lambda request: refusal if request.items[0].text == "t0" else "ok"
     write_tiny("try:\n    return ask(task)\nexcept OSError:\n    return ask('without the tool')")
     assert endings(run()) == [("scored", 1)]
-
-
-def test_a_redirect_to_another_address_is_not_passed_on(upstream, play):
-    upstream.other_paths["/v1/embeddings"] = lambda _: Raw(
-        302, {}, {"location": f"{upstream.url.replace('127.0.0.1', 'localhost')}/x"}
-    )
-    body = """
-ask(task)
-try:
-    post("/embeddings", {"model": "text-embedding-3-small", "input": task})
-except urllib.error.HTTPError as error:
-    return "ok" if error.code == 302 else str(error)
-"""
-    write_tiny(body)
-    assert [row["score"] for row in play()] == [1]

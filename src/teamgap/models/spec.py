@@ -85,6 +85,8 @@ class AgentSpec:
     """A budget must know the most that a call can cost."""
     given: dict[str, str] = field(default_factory=dict, repr=False)
     """The options as they were written."""
+    served_at: str = ""
+    """Where a program sends its calls to this model."""
 
     @cached_property
     def traits(self) -> Kind:

@@ -49,14 +49,44 @@ class SystemFix(Strict):
         return self
 
 
+class Service(Strict):
+    """A program that answers over HTTP. teamgap starts a copy of it for each worker."""
+
+    start: list[str] = Field(min_length=1)
+    """The command that starts it. `{port}` stands for a free port."""
+    url: str
+    """Where `{"input": …}` is posted to."""
+    answer: str | None = None
+    """The field of its JSON reply that holds the answer, as `a.b` for the `b` in `a`. By default, the whole text."""
+
+    @field_validator("start", mode="before")
+    @classmethod
+    def _words(cls, given: Any) -> Any:
+        if not isinstance(given, list | tuple):
+            raise ValueError('write the command as a list of words, such as [uvicorn, "app:app", --port, "{port}"]')
+        # YAML reads {port} without quotes as a mapping.
+        return ["{port}" if word == {"port": None} else str(word) for word in given]
+
+    @field_validator("url")
+    @classmethod
+    def _on_this_machine(cls, url: str) -> str:
+        if not re.match(r"http://(?:127\.0\.0\.1|localhost):\{port\}(?:/|$)", url):
+            raise ValueError("must begin with http://127.0.0.1:{port}, since teamgap sees only a copy that it started")
+        return url
+
+
+Program = str | list[str] | dict[str, Any]
+"""A function, a command, or the fields of a Service."""
+
+
 class System(Strict):
     """A user's own multi-agent program, with tasks whose answers are known.
 
     `system`, `solo` and `score` also take a function that is defined at the top level of a module.
     """
 
-    system: str | list[str]
-    """`py:MODULE:FUNCTION`, or a command that reads the input on standard input and prints the answer."""
+    system: Program
+    """`py:MODULE:FUNCTION`; a command that reads the input on standard input and prints the answer; or a service."""
     tasks: Path | list[dict[str, Any]]
     python: str | None = None
     """The interpreter of the program's own environment. By default, the one that runs teamgap."""
@@ -67,13 +97,15 @@ class System(Strict):
     """Whether `any` item of an expected list is right, or only the `whole` value as it is written."""
     tools: Literal["repeatable"] | None = None
     """`repeatable` is the user's word that tools may run many times for one task."""
-    solo: str | list[str] | None = None
+    solo: Program | None = None
     """One agent with all the tools, in the form of `system`."""
     seats: dict[str, str] = Field(default_factory=dict)
     """For each seat's name, a text that its system prompt contains."""
     fixes: dict[str, SystemFix] = Field(default_factory=dict)
     ignore: list[str] = Field(default_factory=list)
     """Regular expressions that are masked before requests are compared."""
+    direct: list[str] = Field(default_factory=list)
+    """Hosts that serve no model, and that the program must reach without teamgap in between."""
     prices: dict[str, str] = Field(default_factory=dict)
     """For each model, dollars for a million tokens, as INPUT/OUTPUT or INPUT/OUTPUT/CACHED."""
     timeout: float = Field(600.0, gt=0)
@@ -101,6 +133,11 @@ class System(Strict):
             return reference
         if isinstance(given, list | tuple) and given and all(map(_is_word, given)):
             return [str(word) for word in given]
+        if isinstance(given, Mapping):
+            try:
+                return Service.model_validate(given).model_dump()
+            except ValidationError as error:
+                raise ValueError(explain(error)) from None
         raise ValueError("write py:MODULE:FUNCTION, or a command as a list of words, such as [node, app.js]")
 
     @field_validator("score", mode="before")
@@ -160,7 +197,7 @@ class System(Strict):
             raise ValueError("give each seat a text of its own, which only its system prompt contains")
         return seats
 
-    @field_validator("ignore", mode="before")
+    @field_validator("ignore", "direct", mode="before")
     @classmethod
     def _one_or_many(cls, given: Any) -> Any:
         if given is None:

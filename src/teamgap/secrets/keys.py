@@ -107,11 +107,17 @@ def keep_keys_near(folder: Path) -> None:
 
 def keep_keys_in_file(file: Path) -> None:
     """Hide the secrets in a `.env` file that a user's program may read for itself."""
-    if file.is_file() and file.stat().st_size > 4:
-        from dotenv import dotenv_values
+    keep_keys_in(settings_in(file))
 
-        values = dotenv_values(stream=io.StringIO(read_text(file)))
-        keep_keys_in({name: value for name, value in values.items() if value})
+
+def settings_in(file: Path) -> dict[str, str]:
+    """Return the variables of a `.env` file, if there is one."""
+    if not file.is_file() or file.stat().st_size <= 4:
+        return {}
+    from dotenv import dotenv_values
+
+    values = dotenv_values(stream=io.StringIO(read_text(file)))
+    return {name: value for name, value in values.items() if value}
 
 
 def keep_keys_in(environ: Mapping[str, str]) -> None:

@@ -28,12 +28,17 @@ from teamgap.wire.surcharges import SEARCH_MODEL
 from teamgap.wire.usage import bill_in
 
 OPENAI = Provider(
-    "openai",
-    "OpenAI",
-    ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
-    "https://api.openai.com/v1",
-    "/v1",
-    re.compile(
+    name="openai",
+    title="OpenAI",
+    variables=("OPENAI_BASE_URL", "OPENAI_API_BASE"),
+    home="https://api.openai.com/v1",
+    hosts=re.compile(r"(?:\w+\.)?api\.openai\.com|[\w-]+\.openai\.azure\.com"),
+    paid_paths=re.compile(
+        r"(?:.+/)?(?:embed|embeddings|rerank|completions|responses/compact"
+        r"|audio/(?:speech|transcriptions|translations)|images/(?:generations|edits|variations))"
+    ),
+    unread_paths=re.compile(r"(?:.+/)?threads/(?:.+/)?runs"),
+    free_paths=re.compile(
         r"(?:^|/)(?:files|uploads|conversations|moderations|input_tokens|(?:de)?tokenize|cancel)(?:/|$)"
         r"|(?:^|/)vector_stores(?!.*/search$)|(?:^|/)api/show$"
     ),
@@ -52,7 +57,7 @@ class Chat(Format):
     name = "chat"
     title = "Chat Completions"
     provider = OPENAI
-    path = re.compile("chat/completions")
+    path = re.compile("(?:.+/)?chat/completions")
     last_events = (DONE,)
     not_settings = ("model", "messages", "tools", "stream", "stream_options", *LABELS)
     setting_fields: ClassVar = {

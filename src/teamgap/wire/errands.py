@@ -35,7 +35,7 @@ class Order:
 
     @classmethod
     def of(cls, free_paths: re.Pattern[str], method: str, path: str, body: bytes) -> Self:
-        path, fields = path.rstrip("/"), _object_in(body)
+        path, fields = path.rstrip("/"), object_in(body)
         if not fields and (named := _MODEL_IN_A_FORM.search(body)):
             fields = {"model": named[1].decode(errors="replace")}
         is_free = method != "POST" or bool(free_paths.search(path))
@@ -87,10 +87,10 @@ class Order:
 def response_in(raw: bytes) -> dict[str, Any]:
     """Return a response's JSON. Of a stream, it is what its events say together, the last word on each field."""
     if not is_stream(raw):
-        return _object_in(raw)
+        return object_in(raw)
     whole: dict[str, Any] = {}
     usage: dict[str, Any] = {}
-    for event in map(_object_in, event_data(raw)):
+    for event in map(object_in, event_data(raw)):
         inner = event.get("response") or event.get("message")
         whole |= {name: value for name, value in (inner if isinstance(inner, dict) else event).items() if value}
         if isinstance(whole.get("usage"), dict):
@@ -98,7 +98,7 @@ def response_in(raw: bytes) -> dict[str, Any]:
     return whole | {"usage": usage}
 
 
-def _object_in(raw: bytes) -> dict[str, Any]:
+def object_in(raw: bytes) -> dict[str, Any]:
     with suppress(ValueError, RecursionError):
         if isinstance(value := parse(raw), dict):
             return value

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
+from yarl import URL
+
 from teamgap.core.events import Reply
 from teamgap.wire.encoding import is_stream, parse
 from teamgap.wire.errands import Order
@@ -16,6 +18,7 @@ from teamgap.wire.request import Body, Request
 from teamgap.wire.surcharges import Surcharges, surcharges_in
 from teamgap.wire.usage import bill_in
 
+EVENT_STREAM = "text/event-stream"
 NOT_SENT = "was not sent"
 BRIEF_EFFORTS = (None, "none", "minimal", "low")
 _MALFORMED = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
@@ -23,9 +26,9 @@ _MALFORMED = (LookupError, TypeError, AttributeError, ValueError, RecursionError
 _FAILED = {"error", "abort", "aborted", "failed", "cancelled", "network_error", "insufficient_system_resource"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Provider:
-    """Whose address a program's client has."""
+    """Whose API a program's client speaks. The patterns match a whole host or path, and JavaScript must read them."""
 
     name: str
     """The kind of agent, by which its models are priced."""
@@ -33,8 +36,12 @@ class Provider:
     variables: tuple[str, ...]
     """Where its clients look for its address."""
     home: str
-    prefix: str
-    """The part of an address that its SDK does not add."""
+    hosts: re.Pattern[str]
+    """Its own. Every request to them is budgeted."""
+    paid_paths: re.Pattern[str]
+    """Beside those of its formats. At any other host, these count if the request names a model."""
+    unread_paths: re.Pattern[str]
+    """Those at which an agent may take its turn in no format of ours."""
     free_paths: re.Pattern[str]
     """Finds the paths that cost nothing to post to."""
     order: type[Order] = Order
@@ -70,7 +77,11 @@ class Format(ABC):
     title: ClassVar[str]
     provider: ClassVar[Provider]
     path: ClassVar[re.Pattern[str]]
-    """Below the provider's base address, as its SDK appends it."""
+    """Matches the whole path, without a slash at either end. A gateway may put anything in front."""
+    has_common_path: ClassVar[bool] = False
+    """A tool's server may have that path too, so only a request that names a model is taken for a call."""
+    stream_type: ClassVar[str] = EVENT_STREAM
+    """The content type of a streamed response."""
     volatile: ClassVar[Volatile]
     last_events: ClassVar[tuple[bytes, ...]]
     """A piece of a stream that holds one of these may be its last."""
@@ -89,6 +100,10 @@ class Format(ABC):
     def route(self, path: str, body: Body) -> tuple[str, Body]:
         """Return the path and the JSON to send, for a request that arrived at `path`. It undoes `body_of`."""
         return path, body
+
+    def headers_for(self, url: URL, headers: Mapping[str, str], raw: bytes, is_as_written: bool) -> Mapping[str, str]:
+        """Return the headers with which to send `raw`, in the attempt at hand. A signature may need making anew."""
+        return headers
 
     def read_request(self, body: Body) -> Request:
         """Raise ValueError if the body is no request of this format."""
@@ -152,6 +167,14 @@ class Format(ABC):
         return False
 
     # Responses
+
+    def as_events(self, stream: bytes) -> bytes:
+        """Return a whole stream of `stream_type` as server-sent events, in which form it is read and stored."""
+        return stream
+
+    def as_sent(self, events: bytes) -> bytes:
+        """Undo `as_events`."""
+        return events
 
     def read_response(self, raw: bytes) -> tuple[Reply, str]:
         """Return the reply that a program got, streamed or not, and its id. Raise Fault if it holds none."""

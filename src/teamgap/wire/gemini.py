@@ -69,13 +69,15 @@ class Gemini(Format):
     name = "gemini"
     title = "the Gemini API"
     provider = Provider(
-        "google",
-        "Gemini",
-        ("GOOGLE_GEMINI_BASE_URL",),
-        "https://generativelanguage.googleapis.com",
-        "",
-        re.compile(r":countTokens$|(?:^|/)files(?:/|$)"),
-        GeminiOrder,
+        name="google",
+        title="Gemini",
+        variables=("GOOGLE_GEMINI_BASE_URL",),
+        home="https://generativelanguage.googleapis.com",
+        hosts=re.compile(r"(?:generativelanguage|(?:[\w-]+-)?aiplatform)\.googleapis\.com"),
+        paid_paths=re.compile(r"(?:.+/)?models/[^/:]+:(?:embedContent|batchEmbedContents|rawPredict|streamRawPredict)"),
+        unread_paths=re.compile(r".+:(?:rawPredict|streamRawPredict)|(?:.+/)?interactions"),
+        free_paths=re.compile(r":countTokens$|(?:^|/)files(?:/|$)"),
+        order=GeminiOrder,
     )
     path = re.compile(r"(?P<start>(?:.+/)?models/)(?P<model>[^/:]+):(?P<method>generateContent|streamGenerateContent)")
     last_events = (b"finishReason", b"blockReason")

@@ -34,14 +34,17 @@ class Messages(Format):
     name = "messages"
     title = "the Messages API"
     provider = Provider(
-        "anthropic",
-        "Anthropic",
-        ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"),
-        "https://api.anthropic.com",
-        "",
-        re.compile(r"(?:^|/)(?:files|count_tokens|cancel)(?:/|$)"),
+        name="anthropic",
+        title="Anthropic",
+        variables=("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"),
+        home="https://api.anthropic.com",
+        hosts=re.compile(r"api\.anthropic\.com"),
+        paid_paths=re.compile(r"(?:.+/)?v1/complete"),
+        unread_paths=re.compile(r"(?:.+/)?v1/(?:complete|sessions/.+/events)"),
+        free_paths=re.compile(r"(?:^|/)(?:files|count_tokens|cancel)(?:/|$)"),
     )
-    path = re.compile("v1/messages")
+    path = re.compile("(?:.+/)?v1/messages")
+    has_common_path = True
     last_events = (b"message_stop",)
     not_settings = ("model", "messages", "system", "tools", "stream", "metadata")
     setting_fields: ClassVar = {

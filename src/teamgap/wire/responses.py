@@ -41,7 +41,8 @@ class Responses(Format):
     name = "responses"
     title = "the Responses API"
     provider = OPENAI
-    path = re.compile("responses")
+    path = re.compile("(?:.+/)?responses")
+    has_common_path = True
     last_events = (DONE, b"response.completed", b"response.incomplete")
     not_settings = ("model", "input", "instructions", "tools", "stream", "stream_options", *_FOR_HISTORY, *LABELS)
     setting_fields: ClassVar = {

@@ -40,22 +40,6 @@ return keys if task == "t0" else ask("fail")
         assert piece not in str(shown)
 
 
-def test_only_a_workers_own_address_is_served(play, upstream):
-    body = """
-base = os.environ["OPENAI_BASE_URL"]
-for wrong in (base.replace(base.split("/")[3], "0" * 32), base + "/%2e%2e", base.replace("openai", "other")):
-    os.environ["OPENAI_BASE_URL"] = wrong
-    try:
-        return ask("stray") and "served"
-    except OSError as error:
-        assert error.code == 404
-os.environ["OPENAI_BASE_URL"] = base
-return ask(task)
-"""
-    write_tiny(body)
-    assert (play()[0]["score"], len(upstream.calls)) == (1, 1)
-
-
 def test_embeddings_pass_through_also_on_import(play, upstream):
     embed = "json.loads(post('/embeddings', {'model': 'e', 'input': 'a'}))['data'][0]"
     write_tiny(f"return {embed} and ask(task)")

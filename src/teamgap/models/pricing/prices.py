@@ -117,7 +117,7 @@ class Price:
         if spec.traits.price != "listed":
             return None
         own = spec.traits.provider
-        address = spec.options.url or os.environ.get(f"{own.upper()}_BASE_URL")
+        address = spec.options.url or spec.served_at or os.environ.get(f"{own.upper()}_BASE_URL")
         if not address:
             return own
         from genai_prices.data import providers

@@ -6,6 +6,7 @@ import os
 import ssl
 from base64 import b64encode
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 from urllib.request import getproxies, getproxies_environment, proxy_bypass
 
@@ -25,20 +26,22 @@ _NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "UNKNOWN_PROTOCOL")
 class Route:
     """The way to one server. It is looked up once: aiohttp's own lookup is slow, and sends passwords from ~/.netrc."""
 
-    def __init__(self, server: URL) -> None:
-        self._server = server
+    def __init__(self, server: URL, trust: Callable[[], ssl.SSLContext] | None = None) -> None:
+        self._server, self._trust = server, trust or trusted_certificates
         self._variable, self._proxy_text = proxy_for(server) or ("", "")
         self.is_proxied = bool(self._variable)
-        self.proxy: URL | None = None
         self._has_connected = False
+
+    @cached_property
+    def proxy(self) -> URL | None:
+        """The user's proxy, if one applies. Raises Fault if it is unusable."""
+        return _parse_proxy(self._variable, self._proxy_text) if self.is_proxied else None
 
     def open_session(self) -> aiohttp.ClientSession:
         """Return a session to use with `self.proxy`. Raises Fault if the proxy or the certificates are unusable."""
-        if self.is_proxied:
-            self.proxy = _parse_proxy(self._variable, self._proxy_text)
-        needs_tls = self._server.scheme == "https" or (self.proxy is not None and self.proxy.scheme == "https")
+        needs_tls = (self.proxy is not None and self.proxy.scheme == "https") or self._server.scheme == "https"
         # The scheduler limits concurrency and sets the deadline.
-        connector = _Connector(self._connected, self._unconnected, limit=0, ssl=_trust() if needs_tls else True)
+        connector = _Connector(self._connected, self._unconnected, limit=0, ssl=self._trust() if needs_tls else True)
         timeout = aiohttp.ClientTimeout(total=None, connect=CONNECT_SECONDS)
         return aiohttp.ClientSession(connector=connector, timeout=timeout, cookie_jar=aiohttp.DummyCookieJar())
 
@@ -169,7 +172,7 @@ def _parse_proxy(variable: str, text: str) -> URL:
     return proxy
 
 
-def _trust() -> ssl.SSLContext:
+def trusted_certificates() -> ssl.SSLContext:
     """Return the certificates that the providers' SDKs trust: SSL_CERT_FILE, SSL_CERT_DIR, or else the system's."""
     import httpx2
 

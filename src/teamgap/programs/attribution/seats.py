@@ -175,7 +175,7 @@ class SeatFinder:
         self._settled: dict[tuple[str, tuple[str, ...], bool], int] = {}
         self._sittings: dict[int, _SeatHistory] = {}
 
-    def seat_of(self, prompt: str, request: Request) -> int:
+    def seat_of(self, prompt: str, request: Request, told: str = "") -> int:
         """Return the number of the seat that made a request, whose masked system prompt is `prompt`."""
         has_prompt = bool(prompt.strip())
         if not has_prompt:

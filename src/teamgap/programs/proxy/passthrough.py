@@ -16,14 +16,13 @@ from teamgap.engine.recorder import Recorder
 from teamgap.models.base import Agent
 from teamgap.models.spec import AgentSpec
 from teamgap.planning.jobs import BudgetSpent
-from teamgap.programs.proxy.server import Incoming, end_to_end
+from teamgap.programs.network.incoming import Incoming, for_a_read_body
+from teamgap.programs.network.links import Link
 from teamgap.programs.proxy.stopwatch import Stopwatch
-from teamgap.programs.proxy.upstream import Link, Upstreams, has_waited
+from teamgap.programs.proxy.upstream import Upstreams, has_waited
 from teamgap.wire.encoding import json_or_text
 from teamgap.wire.errands import Order, response_in
 from teamgap.wire.faults import Fault, LastingLimit, classify
-from teamgap.wire.fields import without
-from teamgap.wire.formats import PROVIDERS
 
 
 @dataclass
@@ -49,7 +48,7 @@ async def pass_through(
 ) -> web.StreamResponse:
     """Forward a request, and bill it to the recorder's log. Raise Fault or BudgetSpent if it gets no answer."""
     passage = _Forwarding(incoming, _order_of(incoming), stopwatch)
-    caller = _caller_for(upstreams, incoming.provider, passage.order)
+    caller = _caller_for(upstreams, incoming, passage.order)
     stopwatch.pause()
     try:
         await recorder.pay(caller, _ForwardedQuestion([], most_usage=passage.order.most_usage(), passage=passage))
@@ -69,20 +68,20 @@ async def outside_a_task(upstreams: Upstreams, incoming: Incoming) -> web.Stream
     except (Fault, BudgetSpent) as failure:
         upstreams.has_failed_outside = True
         if isinstance(failure, Fault):
-            endpoint = _caller_for(upstreams, incoming.provider, _order_of(incoming)).endpoint
+            endpoint = _caller_for(upstreams, incoming, _order_of(incoming)).endpoint
             endpoint.stopped = endpoint.stopped or f"a request on import or by the scorer failed: {failure}"
         return web.Response(status=400, text=str(failure))
 
 
 def _order_of(incoming: Incoming) -> Order:
-    provider = PROVIDERS[incoming.provider]
+    provider = incoming.provider
     return provider.order.of(provider.free_paths, incoming.http.method, incoming.path, incoming.body)
 
 
-def _caller_for(upstreams: Upstreams, provider: str, order: Order) -> Caller:
+def _caller_for(upstreams: Upstreams, incoming: Incoming, order: Order) -> Caller:
     if order.is_free:
-        return upstreams.caller(provider, "unbilled requests", _Forwarder, price="0/0")
-    caller = upstreams.caller(provider, order.model or order.path, _Forwarder)
+        return upstreams.caller(incoming, "unbilled requests", _Forwarder, price="0/0")
+    caller = upstreams.caller(incoming, order.model or order.path, _Forwarder)
     usage = order.most_usage()
     if caller.budget and (not usage or (caller.price.known and caller.price.cost(usage) is None)):
         caller.endpoint.stopped = f"--budget cannot hold, since {order.path} has no known price; run without it"
@@ -101,8 +100,8 @@ class _Forwarder(Agent):
             passage.was_held_up = True
         passage.attempts += 1
         sent, raw = await self._exchange(passage)
-        passage.response = web.Response(status=sent.status, body=raw, headers=self._headers_for(passage.incoming, sent))
-        if sent.status < 300 and passage.order.is_free:
+        passage.response = web.Response(status=sent.status, body=raw, headers=for_a_read_body(sent.headers))
+        if 300 <= sent.status < 400 or (sent.status < 300 and passage.order.is_free):
             return Reply("", cost=0.0)
         response = response_in(raw)
         if sent.status < 300 and not response.get("error"):
@@ -113,24 +112,12 @@ class _Forwarder(Agent):
         # It was turned away for what it held. That is for the program to handle.
         return Reply("", cost=0.0)
 
-    def _headers_for(self, incoming: Incoming, sent: aiohttp.ClientResponse) -> dict[str, str]:
-        """A provider may name an address of its own, such as where to upload a file. That must lead through us too."""
-        theirs, ours = (
-            f"{self._link.base}/",
-            incoming.http.url.with_query(None).human_repr().removesuffix(incoming.path),
-        )
-        headers = end_to_end(sent.headers)
-        own = {name: ours + at.removeprefix(theirs) for name, at in headers.items() if at.startswith(theirs)}
-        # A redirect to any other address would take a paid request past the budget.
-        return without(headers, "location") | own
-
     async def _exchange(self, passage: _Forwarding) -> tuple[aiohttp.ClientResponse, bytes]:
         incoming, http = passage.incoming, passage.incoming.http
         # No limit on calls ends a loop of these requests, so they take the program's own time.
         passage.stopwatch.resume()
         try:
-            sending = self._link.send(http.method, incoming.path, http.query_string, incoming.body, incoming.headers)
-            async with sending as sent:
+            async with self._link.send(http.method, incoming.url, incoming.body, incoming.headers) as sent:
                 raw = await sent.read()
         except (aiohttp.ClientError, ValueError) as error:
             raise self._link.route.broken_exchange(error) from None

@@ -16,8 +16,8 @@ def responder_for(shared: Shared, store: Store, plan: Plan, task: Task, journal:
     task_text = as_text(task.input)
 
     def recording(calls: Iterable[Recorded], withheld: Recorded | None = None) -> Recording:
-        # A call that overflowed cost nothing, and is made again: the model may have more room by now.
-        usable = (call for call in calls if call.exchange.facts.get("rejected") != "overflow")
+        # These cost nothing, and are made again: the model may have more room by now, or be there at last.
+        usable = (call for call in calls if call.exchange.facts.get("rejected") not in ("overflow", "stop"))
         return Recording(usable, shared.masker, task_text, withheld)
 
     source_calls = []

@@ -1,5 +1,6 @@
 """Finds the response to each of a task's calls, in a recording or else at the provider, and logs it."""
 
+import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -12,9 +13,10 @@ from teamgap.core.stored_programs.exchange import Exchange
 from teamgap.engine.recorder import Recorder
 from teamgap.programs.attribution.calls import Call
 from teamgap.programs.attribution.seats import Seats
+from teamgap.programs.network.incoming import NAMES_A_KEY
 from teamgap.programs.proxy.journal import Journal
 from teamgap.programs.proxy.muting import MadeUp
-from teamgap.programs.proxy.upstream import EVENT_STREAM, Transfer, Upstreams, question_for
+from teamgap.programs.proxy.upstream import Transfer, Upstreams, question_for
 from teamgap.programs.replay.masking import Masker, digest
 from teamgap.programs.replay.recording import Recording
 from teamgap.secrets.keys import hide_keys
@@ -23,6 +25,8 @@ from teamgap.wire.format import Format
 from teamgap.wire.replies import REFUSED
 from teamgap.wire.request import Body, HeldHistories, Request
 
+# A run folder may be published, and these headers name an account or only fill it.
+_NOT_KEPT = re.compile("cookie|organization|project|account|workspace|^(?:cf-|server$|date$|alt-svc|strict-)", re.I)
 REJECTED = "rejected"
 """How a call ends that the provider turned away for what it held. That is for the program to handle."""
 
@@ -145,7 +149,7 @@ class EpisodeResponder(Responder):
         return exchange
 
     async def _call(self, transfer: Transfer, seat: int) -> tuple[Reply, Exchange, int | None]:
-        caller = self.shared.upstreams.caller(transfer.wire.provider.name, transfer.request.model)
+        caller = self.shared.upstreams.caller(transfer.incoming, transfer.request.model)
         try:
             reply, hold = await self.recorder().call(caller, question_for(transfer, seat))
         except Fault as fault:
@@ -154,7 +158,7 @@ class EpisodeResponder(Responder):
             reply = Reply(
                 "", author=caller.spec.label, reasoning=fault.message, finish=REJECTED, cost=0.0, at=time.time()
             )
-            return reply, _exchange_of(transfer, rejected=fault.kind), None
+            return reply, _exchange_of(transfer, rejected="stop" if transfer.is_wrongly_set_up else fault.kind), None
         return reply, _exchange_of(transfer), hold
 
 
@@ -168,7 +172,7 @@ def without_keys(body: Body) -> Body:
 def _is_about_the_request(transfer: Transfer, fault: Fault) -> bool:
     """Whether the provider turned a call away for what it held, and not for trouble of its own."""
     if fault.kind == "error":
-        return 400 <= transfer.status < 500 and not transfer.is_outage
+        return 300 <= transfer.status < 500 and not transfer.is_outage
     return transfer.status >= 400 and fault.kind in ("overflow", "refused")
 
 
@@ -178,6 +182,11 @@ def _exchange_of(transfer: Transfer, **more: str) -> Exchange:
         "status": transfer.status,
         "type": transfer.content_type,
         "id": transfer.response_id,
+        "headers": {
+            name.lower(): hide_keys(value)
+            for name, value in transfer.response_headers.items()
+            if not (NAMES_A_KEY.search(name) or _NOT_KEPT.search(name))
+        },
     }
     return Exchange(transfer.body, transfer.raw.decode(errors="replace"), facts | more)
 
@@ -185,7 +194,7 @@ def _exchange_of(transfer: Transfer, **more: str) -> Exchange:
 def _written(transfer: Transfer, made_up: MadeUp, author: str) -> tuple[Reply, Exchange]:
     """Return a response that no model wrote."""
     transfer.status, transfer.raw = 200, bytearray(transfer.wire.response(transfer.body, made_up.text, made_up.tool))
-    transfer.content_type = EVENT_STREAM if transfer.request.stream else "application/json"
+    transfer.content_type = transfer.wire.stream_type if transfer.request.stream else "application/json"
     read, transfer.response_id = transfer.wire.read_response(bytes(transfer.raw))
     text = "" if made_up.tool else made_up.text
     reply = Reply(text, author=author, cost=0.0, replayed=True, at=round(time.time(), 3), tool_calls=read.tool_calls)
@@ -195,7 +204,7 @@ def _written(transfer: Transfer, made_up: MadeUp, author: str) -> tuple[Reply, E
 def _storable(exchange: Exchange, transfer: Transfer, reply: Reply) -> Exchange:
     """Return an exchange without API keys. A tool's result, an error or a reply can hold one."""
     response = hide_keys(exchange.response)
-    if transfer.reply_holds_key and transfer.content_type == EVENT_STREAM:
+    if transfer.reply_holds_key and transfer.content_type == transfer.wire.stream_type:
         # A stream spreads the key over its chunks. Tool calls cannot be written anew, so those are not replayed.
         response = "" if reply.tool_calls else transfer.wire.response(transfer.body, reply.text).decode()
     return Exchange(without_keys(exchange.request), response, exchange.facts)

@@ -3,22 +3,24 @@
 import asyncio
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import orjson
 from aiohttp import web
+from multidict import CIMultiDict
 
 from teamgap.core.stored_programs.exchange import Exchange
+from teamgap.programs.network.incoming import Incoming
 from teamgap.programs.proxy.passthrough import pass_through
 from teamgap.programs.proxy.responder import PendingCall, Responder, without_keys
-from teamgap.programs.proxy.server import Incoming
 from teamgap.programs.proxy.steering import Steering
 from teamgap.programs.proxy.stopwatch import Stopwatch
-from teamgap.programs.proxy.upstream import EVENT_STREAM, Transfer, format_of
+from teamgap.programs.proxy.upstream import Transfer
 from teamgap.programs.replay.masking import digest
-from teamgap.secrets.keys import restore_keys_in
+from teamgap.secrets.keys import restore_keys_in, restore_keys_in_json
+from teamgap.wire.encoding import parse
 from teamgap.wire.format import Format
 from teamgap.wire.request import Body, Request
 
@@ -66,8 +68,8 @@ class TaskRun:
         if self.interruption.done():
             return web.Response(status=400, text=_ENDED)
         try:
-            if wire := format_of(incoming):
-                return await self._handle_chat(wire, incoming)
+            if incoming.wire:
+                return await self._handle_chat(incoming.wire, incoming)
             return await self._pass_through(incoming)
         except Exception as error:
             self._interrupt(error)
@@ -95,7 +97,7 @@ class TaskRun:
 
     async def _handle_chat(self, wire: Format, incoming: Incoming) -> web.StreamResponse:
         try:
-            body = wire.body_of(incoming.path.rstrip("/"), incoming.http.query, orjson.loads(incoming.body))
+            body = wire.body_of(incoming.path, incoming.url.query, dict(parse(incoming.body)))
             request = self.responder.histories.whole(wire.read_request(without_keys(body)))
         except (ValueError, TypeError) as error:
             return web.Response(status=400, body=wire.error(f"teamgap cannot read this request: {error}"))
@@ -106,13 +108,15 @@ class TaskRun:
             # The program has read these streams to their end, so this request may already depend on them.
             await asyncio.wait(self._ending)
         asking, passes = self._asking(wire, body, request, incoming), wire.stream_filter(body)
-        key, stream = digest(wire, body), web.StreamResponse(headers={"Content-Type": EVENT_STREAM})
+        key, stream = digest(wire, body), web.StreamResponse()
 
         async def pass_on(chunk: bytes) -> None:
             if any(mark in chunk for mark in wire.last_events):
                 self._ending.add(delivery.work)
             if delivery.http is not incoming.http or delivery.is_abandoned:
                 return
+            if not asking.transfer.is_passed_on:
+                stream.headers.extend(asking.transfer.response_headers)
             asking.transfer.is_passed_on = delivery.is_delivered = True
             # A program that hangs up must not lose us a reply that is being paid for.
             with suppress(ConnectionError):
@@ -129,26 +133,19 @@ class TaskRun:
             return stream
         if delivery.http is incoming.http and not delivery.is_abandoned:
             delivery.is_delivered = True
-        raw, kind = exchange.response.encode(), exchange.facts["type"]
-        return web.Response(
-            status=exchange.facts["status"],
-            body=passes(raw) + passes(b"") if kind == EVENT_STREAM else raw,
-            content_type=kind,
-        )
+        return _response(wire, exchange, delivery.transfer, passes)
 
-    def _asking(self, wire: Format, body: Body, request: Request, incoming: Incoming) -> PendingCall:
+    def _asking(self, wire: Format, written: Body, request: Request, incoming: Incoming) -> PendingCall:
         """Find a request's seat, and make the condition's changes to it."""
         responder = self.responder
-        seat = self._finder.seat_of(self._shared.masker.text(request.system, time.time()), request)
-        seats, body = self._shared.seats.all, responder.with_written_turn(wire, body, request)
+        seat = self._finder.seat_of(self._shared.masker.text(request.system, time.time()), request, incoming.agent)
+        seats, body = self._shared.seats.all, responder.with_written_turn(wire, written, request)
         sent = self.steering.request_of(wire, body, request, seat, seats, responder.calls)
         if sent is not body:
             # What a condition adds was stored without its secrets.
             sent = restore_keys_in(sent)
         as_sent = request if sent is body else responder.histories.whole(wire.read_request(sent))
-        transfer = Transfer(
-            wire, incoming.path.rstrip("/"), sent, as_sent, incoming.headers, incoming.http.query_string
-        )
+        transfer = Transfer(wire, incoming, sent, as_sent, written)
         return PendingCall(transfer, request, seat, self.steering.reply_for(request, seat, seats))
 
     def _sent_before(self, key: str, incoming: Incoming) -> _Delivery | None:
@@ -181,3 +178,14 @@ class TaskRun:
             self.interruption = asyncio.get_running_loop().create_future()
         if not self.interruption.done():
             self.interruption.set_result(error)
+
+
+def _response(wire: Format, exchange: Exchange, transfer: Transfer, passes: Callable[[bytes], bytes]) -> web.Response:
+    """Return a whole response, whether it has just arrived or was stored."""
+    # A replayed response was stored without its secrets, and the program must get what the model wrote.
+    raw, kind = restore_keys_in_json(exchange.response.encode()), exchange.facts["type"]
+    if kind == wire.stream_type and exchange.facts["status"] == 200:
+        raw = passes(wire.as_sent(raw)) + passes(b"")
+    headers = CIMultiDict(transfer.response_headers or exchange.facts.get("headers", {}))
+    headers.setdefault("Content-Type", kind)
+    return web.Response(status=exchange.facts["status"], body=raw, headers=headers)

@@ -5,7 +5,6 @@ import time
 from bisect import bisect_left
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from uuid import uuid4
 
 import aiohttp
@@ -20,19 +19,18 @@ from teamgap.engine.recorder import Recorder
 from teamgap.models.base import Agent
 from teamgap.models.pricing.prices import Price
 from teamgap.models.providers.http import MOST_BYTES
-from teamgap.models.providers.network import Route
 from teamgap.models.spec import DEFAULT_OUTPUT_CAP, AgentSpec, spec_from
-from teamgap.programs.proxy.server import Incoming, upstream_of
+from teamgap.programs.network.incoming import Incoming, for_a_read_body
+from teamgap.programs.network.links import Link, Links
 from teamgap.secrets.keys import hide_keys
+from teamgap.secrets.urls import public_url
 from teamgap.wire.encoding import json_or_text
 from teamgap.wire.errands import LONGEST_REPLY
 from teamgap.wire.faults import Fault, LastingLimit, classify
 from teamgap.wire.format import Format
-from teamgap.wire.formats import FORMATS, PROVIDERS
 from teamgap.wire.request import Body, Request
 from teamgap.wire.surcharges import Surcharges
 
-EVENT_STREAM = "text/event-stream"
 _NOTICEABLE_SECONDS = 1.0
 _CAPS = range(DEFAULT_OUTPUT_CAP, LONGEST_REPLY + 1, 1024)
 _STATES_A_LIMIT = re.compile(r"max\w*tokens.*\b\d{4,6}\b", re.IGNORECASE)
@@ -44,21 +42,25 @@ class Transfer:
     """One call on its way: what is sent, and what has come back."""
 
     wire: Format
-    path: str
+    incoming: Incoming
     body: Body
     request: Request
-    headers: Mapping[str, str]
-    query: str = ""
+    written: Body
+    """The body as the program wrote it. While nothing is changed, `body` is the very same object."""
     on_chunk: Callable[[bytes], Awaitable[None]] | None = None
     """Gets each piece of a stream as it arrives."""
     status: int = 0
     content_type: str = ""
+    response_headers: Mapping[str, str] = field(default_factory=dict)
     raw: bytearray = field(default_factory=bytearray)
+    """Once it is whole, a stream is held as server-sent events."""
     response_id: str = ""
     is_passed_on: bool = False
     """The program has had a part of it, so it cannot be tried again."""
     is_outage: bool = False
     """Its last attempt failed through the provider's own trouble."""
+    is_wrongly_set_up: bool = False
+    """It was refused for its model, its address or a setting. Unless the program gets past that, play must stop."""
     was_held_up: bool = False
     """It was tried again, or waited noticeably in one of our queues."""
     reply_holds_key: bool = False
@@ -74,44 +76,9 @@ class WireQuestion(Question):
     transfer: Transfer | None = None
 
 
-def format_of(incoming: Incoming) -> Format | None:
-    """Return the format of a request, if it is a chat call."""
-    if incoming.http.method != "POST":
-        return None
-    own = (wire for wire in FORMATS.values() if wire.provider.name == incoming.provider)
-    return next((wire for wire in own if wire.path.fullmatch(incoming.path.rstrip("/"))), None)
-
-
 def question_for(transfer: Transfer, seat: int) -> WireQuestion:
     """Return a transfer as a question. Its messages serve only to bound its cost."""
     return WireQuestion(transfer.request.messages(), seat, tools=transfer.request.tools, transfer=transfer)
-
-
-class Link:
-    """The connection to one provider's configured address. Nothing is ever sent anywhere else."""
-
-    def __init__(self, provider: str) -> None:
-        self.base = upstream_of(provider)
-        self.route = Route(self.base)
-        self._session: aiohttp.ClientSession | None = None
-
-    def send(
-        self, method: str, path: str, query: str, body: bytes, headers: Mapping[str, str]
-    ) -> "aiohttp.client._RequestContextManager":
-        self._session = self._session or self.route.open_session()
-        url = _url_below(self.base, path, query)
-        return self._session.request(
-            method, url, data=body, headers=headers, proxy=self.route.proxy, allow_redirects=False
-        )
-
-    async def close(self) -> None:
-        if self._session:
-            await self._session.close()
-
-
-@lru_cache(maxsize=64)
-def _url_below(base: URL, path: str, query: str) -> URL:
-    return base.with_path(f"{base.path.rstrip('/')}/{path}").with_query(query).update_query(base.query)
 
 
 class Upstream(Agent):
@@ -185,25 +152,39 @@ class Upstream(Agent):
 
     async def _attempt(self, transfer: Transfer) -> Reply:
         transfer.status, transfer.raw = 0, bytearray()
-        path, body = transfer.wire.route(transfer.path, transfer.wire.for_upstream(transfer.body, transfer.cap))
         try:
-            async with self._link.send("POST", path, transfer.query, orjson.dumps(body), transfer.headers) as response:
+            async with self._link.send("POST", *_outgoing(transfer)) as response:
                 await _read(response, transfer)
         except (aiohttp.ClientError, ValueError) as error:
             raise self._link.route.broken_exchange(error) from None
         if self._link.route.is_refusal(response):
             raise self._link.route.refusal(response.status)
-        if response.status != 200:
-            fault = classify(response.status, response.headers, json_or_text(bytes(transfer.raw)))
-            if not _may_refuse_our_cap(transfer, fault):
-                raise fault
+        if response.status == 200:
+            reply, transfer.response_id = transfer.wire.read_response(bytes(transfer.raw))
+            return reply
+        fault = classify(response.status, response.headers, json_or_text(bytes(transfer.raw)))
+        if _may_refuse_our_cap(transfer, fault):
             # The model cannot write so much, so what is reserved holds with no cap.
             if fault.kind != "overflow":
                 self._own_limit = min(self._own_limit, transfer.cap or LONGEST_REPLY)
             transfer.cap = None
             return await self._attempt(transfer)
-        reply, transfer.response_id = transfer.wire.read_response(bytes(transfer.raw))
-        return reply
+        if fault.kind == "stop" and response.status not in (401, 403) and not isinstance(fault, LastingLimit):
+            transfer.is_wrongly_set_up = True
+            raise Fault("error", fault.message)
+        raise fault
+
+
+def _outgoing(transfer: Transfer) -> tuple[URL, bytes, Mapping[str, str]]:
+    """Return the address, the body and the headers to send. With nothing to change, they are the program's own."""
+    wire, incoming = transfer.wire, transfer.incoming
+    url, raw, body = incoming.url, incoming.body, wire.for_upstream(transfer.body, transfer.cap)
+    if body is not transfer.written:
+        path, fields = wire.route(incoming.path, body)
+        raw = orjson.dumps(fields)
+        if path != incoming.path:
+            url = url.with_path(path, keep_query=True)
+    return url, raw, wire.headers_for(url, incoming.headers, raw, is_as_written=body is transfer.written)
 
 
 def has_waited(began: float) -> bool:
@@ -220,13 +201,16 @@ def _may_refuse_our_cap(transfer: Transfer, fault: Fault) -> bool:
 
 async def _read(response: aiohttp.ClientResponse, transfer: Transfer) -> None:
     transfer.status, transfer.content_type = response.status, response.content_type
-    is_stream = response.status == 200 and response.content_type == EVENT_STREAM
+    transfer.response_headers = for_a_read_body(response.headers)
+    is_stream = response.status == 200 and response.content_type == transfer.wire.stream_type
     while chunk := await response.content.readany():
         transfer.raw += chunk
         if len(transfer.raw) > MOST_BYTES:
             raise Fault("error", f"the response is longer than {MOST_BYTES // 2**20} MB", maybe_billed=True)
         if is_stream and transfer.on_chunk:
             await transfer.on_chunk(chunk)
+    if is_stream:
+        transfer.raw = bytearray(transfer.wire.as_events(bytes(transfer.raw)))
 
 
 def _transfer_of(question: Question) -> Transfer:
@@ -239,28 +223,29 @@ class Upstreams:
 
     def __init__(self, agent_pool: AgentPool, prices: Mapping[str, str]) -> None:
         self._agent_pool, self._prices = agent_pool, prices
-        self.links = {provider: Link(provider) for provider in PROVIDERS}
-        self._callers: dict[tuple[str, str, object], Caller] = {}
+        self.links = Links()
+        self._callers: dict[tuple[URL, str, str, object], Caller] = {}
         self._outside: Recorder | None = None
         self.has_failed_outside = False
         """A request that belongs to no task got no answer. The program or the scorer may have gone on without it."""
-        for link in self.links.values():
-            agent_pool.closing.push_async_callback(link.close)
+        agent_pool.closing.push_async_callback(self.links.close)
 
     @property
     def is_stopped(self) -> bool:
         return any(caller.endpoint.stopped for caller in self._callers.values())
 
     def caller(
-        self, provider: str, model: str, kind: Callable[[AgentSpec, Link], Agent] = Upstream, price: str = ""
+        self, incoming: Incoming, model: str, kind: Callable[[AgentSpec, Link], Agent] = Upstream, price: str = ""
     ) -> Caller:
-        key = (provider, model, kind)
+        link, provider = self.links.to(incoming.url), incoming.provider.name
+        key = (link.origin, provider, model, kind)
         if key not in self._callers:
             # A program may spend while it is imported, before any plan is stored.
             self._agent_pool.open()
             price = price or self._prices.get(model, "")
             spec = self._agent_pool.capped(spec_from(provider, model, {"price": price} if price else {}, ""))
-            caller = self._callers[key] = self._agent_pool.new_caller(kind(spec, self.links[provider]))
+            spec = replace(spec, served_at=public_url(str(incoming.url)))
+            caller = self._callers[key] = self._agent_pool.new_caller(kind(spec, link))
             if self._agent_pool.budget and not Price(spec).known:
                 caller.endpoint.stopped = (
                     f"--budget needs the price of {model}, which is unknown; in the system file, add "

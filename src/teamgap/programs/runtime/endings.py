@@ -18,9 +18,8 @@ from teamgap.secrets.keys import hide_keys, restore_keys_in
 from teamgap.wire.faults import Fault
 
 NO_CALL = (
-    "the program made no model call that teamgap saw. An address that is set in its code, or in a .env file that "
-    "overrides the environment, beats OPENAI_BASE_URL and its like; "
-    "AutoGen sets one for claude-* and gemini-*"
+    "the program made no model call that teamgap saw. A model inside its own process cannot be seen, nor can a client "
+    "that ignores both HTTPS_PROXY and OPENAI_BASE_URL or its like"
 )
 _MAY_HAVE_CALLED_ELSEWHERE = re.compile(r"connect|authenticat|unauthori[sz]ed|urlerror|fetch failed", re.IGNORECASE)
 
@@ -58,14 +57,15 @@ async def play_to_end(worker: Worker, run: TaskRun, task: Task, seconds: float) 
     return outcome
 
 
-def raise_rejection(responder: Responder, is_changed: bool) -> None:
-    """Raise the overflow or the refusal that a seat did not get past, even where the program swallowed it.
+def lasting_rejection(responder: Responder, is_changed: bool) -> Fault | None:
+    """Return the overflow, refusal or wrong setup that a seat did not get past, even where the program swallowed it.
 
     A bad request is the program's own fault, unless a control or a fork may have caused it.
     """
     for fault, reply in responder.rejections.values():
         if fault.kind != "error" or (is_changed and not reply.replayed):
-            raise fault
+            return fault
+    return None
 
 
 def log_outcome(journal: Journal, run: TaskRun, task: Task, outcome: ProgramOutcome) -> None:

@@ -25,13 +25,19 @@ from teamgap.programs.proxy.task_run import TaskRun
 from teamgap.programs.proxy.upstream import Upstreams
 from teamgap.programs.replay.masking import Masker
 from teamgap.programs.runtime.definition import Sources
-from teamgap.programs.runtime.endings import NO_CALL, failure_before_any_call, log_outcome, play_to_end, raise_rejection
+from teamgap.programs.runtime.endings import (
+    NO_CALL,
+    failure_before_any_call,
+    lasting_rejection,
+    log_outcome,
+    play_to_end,
+)
 from teamgap.programs.runtime.pool import Pool
 from teamgap.programs.runtime.precheck import Precheck
 from teamgap.programs.runtime.rehearsal import RehearsalRunner, StoredPlay
 from teamgap.programs.runtime.workers import Files, ProgramOutcome
 from teamgap.programs.scoring import rules as scoring
-from teamgap.programs.system_file import System
+from teamgap.programs.system_file import Program, System
 from teamgap.programs.tasks import Task
 from teamgap.secrets.keys import restore_keys_in, restore_keys_in_answer
 from teamgap.wire.faults import Fault
@@ -47,7 +53,9 @@ class ProgramPlayer:
         seats = Seats(agent_pool.setup.metadata.seats.get(system.name, []), system.seats)
         self._earlier_doubts = agent_pool.setup.metadata.seat_doubts.get(system.name, [])
         self._shared = Shared(Upstreams(agent_pool, system.prices), seats, Masker(system.ignore), self._save_seats)
-        self._pool = Pool(system, partial(outside_a_task, self._shared.upstreams))
+        upstreams = self._shared.upstreams
+        self._pool = Pool(system, upstreams.links, partial(outside_a_task, upstreams), self._halt)
+        agent_pool.closing.push_async_callback(self._pool.close)
         self._sources = Sources(system)
         self._playing: list[str] = []
         """The program of each task that is in play, or waits for its turn."""
@@ -59,7 +67,6 @@ class ProgramPlayer:
         setup = self._agent_pool.setup
         if edited := self._sources.edited(setup.metadata.definitions.get(self._system.name, {})):
             raise InputError(f"{edited[0]} {_EDITED}")
-        self._agent_pool.closing.push_async_callback(self._pool.close)
         await self._pool.start()
 
     @cached_property
@@ -141,7 +148,7 @@ class ProgramPlayer:
         self._agent_pool.halts.append(reason)
         return Fault("stop", reason)
 
-    def _program_of(self, plan: Plan) -> str | list[str]:
+    def _program_of(self, plan: Plan) -> Program:
         program = self._system.solo if plan.changes.get("who") == SOLO else self._system.system
         if program is None:
             raise TeamgapError(f"{plan.condition} needs `solo`, which the system file no longer has")
@@ -188,7 +195,8 @@ class ProgramPlayer:
         finally:
             if responder.calls:
                 self._seen_to_call.add(str(program))
-        raise_rejection(responder, is_changed=bool(plan.base or plan.parent))
+        if fault := lasting_rejection(responder, is_changed=bool(plan.base or plan.parent)):
+            raise self._halt(fault.message) if fault.kind == "stop" else fault
         return run, outcome
 
     def _check_going(self, plan: Plan) -> None:

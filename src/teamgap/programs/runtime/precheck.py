@@ -16,6 +16,7 @@ from teamgap.programs.attribution.calls import Call
 from teamgap.programs.runtime.rehearsal import Departures, RehearsalRunner, StoredPlay
 from teamgap.programs.runtime.room import Room
 from teamgap.programs.runtime.workers import Files
+from teamgap.programs.system_file import Program
 from teamgap.wire.faults import Fault
 
 # A program that draws lots may depart from its recording in the same way a few times.
@@ -60,7 +61,7 @@ class Precheck:
         self._refusal: Fault | None = None
 
     @asynccontextmanager
-    async def turn(self, program: str | list[str], source: StoredPlay | None) -> AsyncIterator[Admission]:
+    async def turn(self, program: Program, source: StoredPlay | None) -> AsyncIterator[Admission]:
         """Wait until an episode may play. `source` is the one that it replays."""
         probation = self._probations[str(program)]
 

@@ -19,7 +19,7 @@ from teamgap.programs.replay.recording import Recorded, Recording, recorded_call
 from teamgap.programs.runtime.endings import play_to_end
 from teamgap.programs.runtime.pool import Pool
 from teamgap.programs.runtime.workers import Files
-from teamgap.programs.system_file import System
+from teamgap.programs.system_file import Program, System
 from teamgap.programs.tasks import Task
 from teamgap.store.reader import Store
 from teamgap.wire.format import Format
@@ -34,7 +34,7 @@ class StoredPlay:
 
     plan: Plan
     task: Task
-    program: str | list[str]
+    program: Program
     answer: str
     failure: str
     calls: Collection[int]
@@ -46,7 +46,7 @@ class StoredPlay:
         return self.failure != "hung"
 
     @classmethod
-    def stored(cls, store: Store, episode_id: str, task: Task, program: str | list[str]) -> "StoredPlay":
+    def stored(cls, store: Store, episode_id: str, task: Task, program: Program) -> "StoredPlay":
         log = store.events(episode_id, prompt_at=-1).values()
         ending = next(event.data for event in log if isinstance(event, Noted) and event.kind == "outcome")
         plan, calls = store.result(episode_id, detail=False).plan, {index for index, _ in ending["depends_on"]}

@@ -24,6 +24,7 @@ from typing import Any, Literal
 
 from teamgap.core.errors import InputError
 from teamgap.core.text import escape_controls, replace_unsendable
+from teamgap.programs.system_file import Program
 from teamgap.secrets.keys import hide_keys, keep_keys_in, scrub
 
 Failure = Literal["", "raised", "hung", "killed"]
@@ -65,9 +66,9 @@ class ProgramOutcome:
 
 
 class Worker:
-    """Runs `py:MODULE:FUNCTION`, or a command, in `folder`. `environ` is laid over our own environment."""
+    """Runs a program in `folder`. `environ` is laid over our own environment."""
 
-    def __init__(self, program: str | list[str], python: str | None, folder: Path, environ: Mapping[str, str]) -> None:
+    def __init__(self, program: Program, python: str | None, folder: Path, environ: Mapping[str, str]) -> None:
         self._program, self._python, self._folder, self._environ = program, python, folder.absolute(), dict(environ)
         self._host: _Host | None = None
 
@@ -79,7 +80,7 @@ class Worker:
     async def start(self) -> None:
         """Start the process and load the program, or raise an InputError that names the cause."""
         await self.stop()
-        name = self._program if isinstance(self._program, str) else " ".join(self._program)
+        name = _name_of(self._program)
         if os.name != "posix":
             raise InputError("running a program of your own needs Linux or macOS; on Windows, use WSL")
         if _IN_WORKER in os.environ:
@@ -89,7 +90,7 @@ class Worker:
             self._host = _Host(python, self._folder, self._environment(python))
         except OSError as error:
             raise InputError(f"{python} cannot be started in {self._folder}: {error.strerror}") from None
-        outcome = await self._ask(self._host, self._program, START_SECONDS)
+        outcome = await self._ask(self._host, {"program": self._program, "variables": self._environ}, START_SECONDS)
         if outcome.failure:
             await self.stop()
             message = f"{name} cannot be loaded: {outcome.problem}"
@@ -119,7 +120,9 @@ class Worker:
         environ.setdefault("PYTHONHASHSEED", "0")
         path = environ.get("PATH", os.defpath)
         folders = [str(python.parent), path] if self._python else [path, str(python.parent)]
-        environ |= {"PATH": os.pathsep.join(folders), **self._environ}
+        environ["PATH"] = os.pathsep.join(folders)
+        if isinstance(self._program, str):  # Otherwise the program has a process of its own, which gets them.
+            environ |= self._environ
         keep_keys_in(environ)
         return environ
 
@@ -269,6 +272,12 @@ def _in_thread(work: Callable[[], Any]) -> "asyncio.Future[Any]":
 
     threading.Thread(target=run, daemon=True).start()
     return asyncio.wrap_future(future)
+
+
+def _name_of(program: Program) -> str:
+    if isinstance(program, str):
+        return program
+    return " ".join(program if isinstance(program, list) else program["start"])
 
 
 def _interpreter(python: str | None, folder: Path) -> Path:

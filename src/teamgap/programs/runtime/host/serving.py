@@ -22,6 +22,7 @@ from typing import IO, Any, NoReturn
 
 from .answers import answer_in
 from .guards import go_under_guard
+from .service import ServiceProgram
 from .traces import Activities, FileWatcher, is_the_users, stamps_in
 
 MOST_ANSWER_BYTES = 4 * 2**20
@@ -63,8 +64,6 @@ class CommandProgram:
     """A program that is run once for each task."""
 
     def __init__(self, words: list[str]) -> None:
-        if shutil.which(words[0]) is None:
-            raise FileNotFoundError(f"{words[0]!r} is not found, or may not be run; give each word as one list item")
         self.words = words
 
     def run(self, arguments: list[Any]) -> dict[str, Any]:
@@ -126,15 +125,25 @@ def _describe(error: BaseException) -> str:
     return f"raised {type(error).__name__}{where}: {str(error)[:16_000]}".removesuffix(": ")
 
 
+def _load(program: Any, variables: dict[str, str]) -> FunctionProgram | CommandProgram | ServiceProgram:
+    if isinstance(program, str):
+        return FunctionProgram(program)
+    os.environ.update(variables)
+    words = program if isinstance(program, list) else program["start"]
+    if shutil.which(words[0]) is None:
+        raise FileNotFoundError(f"{words[0]!r} is not found, or may not be run; give each word as one list item")
+    return CommandProgram(words) if isinstance(program, list) else ServiceProgram(**program)
+
+
 def serve(channel: int) -> None:
     """Load the program that the first request names, and then run it on each request."""
     pid = os.getpid()
-    program: FunctionProgram | CommandProgram | None = None
+    program: FunctionProgram | CommandProgram | ServiceProgram | None = None
     for line in os.fdopen(channel, "rb", closefd=False):
         request = json.loads(line)
         try:
             if program is None:
-                program = FunctionProgram(request) if isinstance(request, str) else CommandProgram(request)
+                program = _load(request["program"], request["variables"])
                 reply: dict[str, Any] = {"value": None}
             else:
                 reply = program.run(request)

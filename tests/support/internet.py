@@ -1,0 +1,73 @@
+"""A stand-in for the way to other hosts: a proxy on loopback, behind which any host's name leads to a local server.
+
+    with Internet({"api.openai.com": stand_in.url}) as internet:
+        run_the_program(env=internet.environment)
+
+It speaks TLS as each host, with a certificate from an authority of its own, and reaches nothing else.
+"""
+
+import asyncio
+import ssl
+import threading
+from contextlib import closing, suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import trustme
+
+
+class Internet:
+    def __init__(self, servers, untrusted=()):
+        """The `untrusted` hosts get their certificates from an authority that nobody knows."""
+        self.servers, self.untrusted = servers, untrusted
+        self.authority, self.stranger = trustme.CA(), trustme.CA()
+        self.asked = []
+        """The head of each CONNECT."""
+
+    def __enter__(self):
+        self.certificates = Path("internet.pem").absolute()
+        self.authority.cert_pem.write_to_path(self.certificates)
+        started = threading.Event()
+        self._thread = threading.Thread(target=asyncio.run, args=[self._run(started)], daemon=True)
+        self._thread.start()
+        started.wait()
+        return self
+
+    def __exit__(self, *_):
+        self._loop.call_soon_threadsafe(self._end.set)
+        self._thread.join()
+
+    @property
+    def environment(self):
+        """What a user behind a company's proxy has set."""
+        trust = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "AWS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
+        proxies = ("HTTPS_PROXY", "https_proxy")
+        return dict.fromkeys(proxies, self.url) | dict.fromkeys(trust, str(self.certificates))
+
+    async def _run(self, started):
+        self._loop, self._end = asyncio.get_running_loop(), asyncio.Event()
+        with closing(await asyncio.start_server(self._serve, "127.0.0.1", 0)) as server:
+            self.url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+            started.set()
+            await self._end.wait()
+
+    async def _serve(self, reader, writer):
+        with closing(writer), suppress(OSError, asyncio.IncompleteReadError, asyncio.CancelledError):
+            self.asked.append((await reader.readuntil(b"\r\n\r\n")).decode())
+            host = self.asked[-1].split()[1].rpartition(":")[0]
+            if host not in self.servers:
+                writer.write(b"HTTP/1.1 502 No such host\r\n\r\n")
+                return
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            (self.stranger if host in self.untrusted else self.authority).issue_cert(host).configure_cert(context)
+            writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            await writer.start_tls(context)
+            theirs, onwards = await asyncio.open_connection("127.0.0.1", urlsplit(self.servers[host]).port)
+            await asyncio.gather(_copy(reader, onwards), _copy(theirs, writer))
+
+
+async def _copy(reader, writer):
+    with closing(writer), suppress(OSError):
+        while chunk := await reader.read(2**16):
+            writer.write(chunk)
+            await writer.drain()
