@@ -70,7 +70,7 @@ bytecode: .venv/.base
 	touch $@
 
 .venv/.test: .venv/.base
-	$(INSTALL) --group test --editable '.[pandas,parquet,rl]'
+	$(INSTALL) --group test --editable '.[bedrock,pandas,parquet,rl]'
 	touch $@
 
 .venv/.real: .venv/.test
@@ -93,7 +93,7 @@ $(TOOLS)/node/.programs:
 $(LOWEST)/.test: pyproject.toml constraints.txt
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/python -m pip install --quiet --constraint constraints.txt uv
-	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[pandas,parquet,rl]'
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[bedrock,pandas,parquet,rl]'
 	$(LOWEST)/bin/uv pip freeze --quiet --python $(LOWEST) --exclude-editable > $(LOWEST)/versions.txt
 	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/versions.txt --group test
 	touch $@

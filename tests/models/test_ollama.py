@@ -9,9 +9,10 @@ import teamgap
 from teamgap.core.errors import InputError
 from teamgap.core.events import Reply
 from teamgap.models.providers.http import Http
-from teamgap.models.providers.ollama import Ollama, address_in
+from teamgap.models.providers.ollama import Ollama
 from teamgap.models.spec import parse_agent
 from teamgap.wire.faults import Fault
+from teamgap.wire.ollama import address_in
 
 BODY = {"model": "m:latest", "message": {"content": "Hi"}, "done": True, "done_reason": "stop"}
 

@@ -4,8 +4,8 @@
         run_the_program(env=model.environment)
         assert len(model.calls) == 1
 
-It speaks Chat Completions, Responses and Anthropic Messages, streamed or not, and embeddings. Like the real APIs, it
-refuses a history whose tool results do not follow their calls, or whose signed reasoning was changed.
+It speaks Chat Completions and Responses (at Azure's paths too), Anthropic Messages, Gemini (at Vertex's too), Bedrock
+Converse and Ollama's own API, streamed or not, and embeddings. It refuses what each provider documents as invalid.
 """
 
 import asyncio
@@ -17,12 +17,16 @@ from dataclasses import dataclass, field, replace
 
 from aiohttp import web
 
-from support import standin_wire as wire
+from support.standin_wire import bedrock, chat, gemini, ollama, sigv4
+from support.standin_wire.addresses import addressed
+from support.standin_wire.common import Refused, Turn, new_id, tokens
 from teamgap.core.events import ToolCall
 from teamgap.wire.formats import FORMATS
 from teamgap.wire.request import Item, Request
 
 __all__ = ["Cut", "Raw", "Say", "Served", "StandIn", "ToolCall", "serving", "use"]
+
+_OLLAMAS_FACTS = {"/api/show": ollama.SHOWN, "/api/tags": ollama.TAGS}
 
 
 def use(name, /, **arguments):
@@ -72,6 +76,10 @@ class Served:
     status: int = 200
     input: int = 0
     output: int = 0
+    model: str | None = None
+    path: str = ""
+    """As it arrived, with its query."""
+    raw: bytes = b""
 
 
 class StandIn:
@@ -106,13 +114,20 @@ class StandIn:
 
     @property
     def environment(self):
-        """The variables that point both providers' clients here."""
+        """The variables that point OpenAI's and Anthropic's clients here."""
         key = self.key or "stand-in-key"
         return {
             **dict.fromkeys(("OPENAI_BASE_URL", "OPENAI_API_BASE"), f"{self.url}/v1"),
             **dict.fromkeys(("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"), self.url),
             **dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), key),
         }
+
+    @property
+    def keys(self):
+        """The variables with which any provider's client is let in. They hold no address."""
+        names = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY", "AZURE_OPENAI_API_KEY")
+        aws = {"AWS_ACCESS_KEY_ID": sigv4.KEY_ID, "AWS_SECRET_ACCESS_KEY": sigv4.SECRET}
+        return dict.fromkeys(names, self.key or "stand-in-key") | aws | {"AWS_DEFAULT_REGION": "us-east-1"}
 
     @property
     def bill(self):
@@ -122,64 +137,82 @@ class StandIn:
     async def _start(self):
         app = web.Application(client_max_size=2**28)
         app.router.add_post("/{path:.*}", self._serve)
+        app.router.add_get("/api/tags", self._serve)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1, handler_cancellation=True)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
         self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
 
     async def _serve(self, http):
-        name = wire.PATHS.get(http.path)
-        served = Served(name or http.path, {key.lower(): value for key, value in http.headers.items()}, {})
+        name, wire, in_path = addressed(http.rel_url.raw_path)
+        headers = {key.lower(): value for key, value in http.headers.items()}
+        served = Served(name or http.path, headers, {}, path=http.rel_url.raw_path_qs, raw=await http.read())
         self.calls.append(served)
         if http.path in self.other_paths:
             served.body = await (http.json() if http.content_type == "application/json" else http.read())
             if raw := self.other_paths[http.path](served.body):
-                return _raw(served, raw)
+                return _raw(wire, served, raw)
+        if http.path in _OLLAMAS_FACTS:
+            return web.json_response(_OLLAMAS_FACTS[http.path])
         try:
-            served.body = body = json.loads(await http.read())
-            self._check_access(name, served.headers)
-            if name == "embeddings":
+            served.body = json.loads(served.raw)
+            self._check_access(name, wire, http, served)
+            body = _with_address(wire, served.body, in_path)
+            served.model = body.get("model")
+            if name.endswith("embeddings"):
                 embedded = wire.embeddings(body)
-                served.input = embedded["usage"]["prompt_tokens"]
+                served.input = _embedded_tokens(embedded)
                 return web.json_response(embedded)
-            served.request = self._read(name, body)
-        except wire.Refused as refusal:
-            return _raw(served, Raw(*refusal.args))
+            served.request = self._read(name, wire, body, http.query)
+        except Refused as refusal:
+            return _raw(wire, served, Raw(*refusal.args))
         except (ValueError, LookupError, TypeError) as error:
-            return _raw(served, Raw(400, f"Invalid request: {error}"))
+            return _raw(wire, served, Raw(400, f"Invalid request: {error}"))
         served.reply = reply = await self._ask(served.request)
         if isinstance(reply, Raw):
-            return _raw(served, reply)
+            return _raw(wire, served, reply)
         say = _as_say(reply)
         turn = _turn(name, served.request, say)
         served.input, served.output = turn.input, turn.output
-        whole, chunks = wire.WRITERS[name](body, turn)
+        whole, chunks = wire.write(body, turn)
         if name == "responses" and body.get("store") is not False:
             said = Item("assistant", turn.text, tool_calls=turn.calls)
             own = FORMATS[name].read_request(body | {"instructions": None}).system or self._held(body)[0]
             self._histories[whole["id"]] = (own, (*served.request.items, said))
-        return await _send(http, whole, chunks if body.get("stream") else None, say, isinstance(reply, Cut))
+        return await _send(http, wire, whole, chunks if body.get("stream") else None, say, isinstance(reply, Cut))
 
-    def _check_access(self, name, headers):
+    def _check_access(self, name, wire, http, served):
+        headers = served.headers
         if name is None:
-            raise wire.Refused(404, "Unknown request URL")
-        given = headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
-        if self.key and given != self.key:
-            raise wire.Refused(401, "Incorrect API key provided")
+            raise Refused(404, "Unknown request URL")
+        if http.path.startswith(("/openai/deployments/", "/openai/responses")) and "api-version" not in http.query:
+            raise Refused(404, "Resource not found")
         if name == "messages" and "anthropic-version" not in headers:
-            raise wire.Refused(400, "anthropic-version: header is required")
+            raise Refused(400, "anthropic-version: header is required")
+        login = headers.get("authorization", "")
+        keys = [login.removeprefix("Bearer "), http.query.get("key")]
+        keys += map(headers.get, ("x-api-key", "api-key", "x-goog-api-key"))
+        if wire is bedrock and not login.startswith("Bearer "):
+            sigv4.check(http.rel_url.raw_path, headers, served.raw)
+        elif self.key and self.key not in keys and wire is not ollama:
+            raise Refused(403 if wire is bedrock else 401, "Incorrect API key provided")
 
     def _held(self, body):
         """The system messages and the items behind `previous_response_id`. `instructions` are not carried over."""
         follows = body.get("previous_response_id")
         if follows and follows not in self._histories:
-            raise wire.Refused(400, f"Previous response with id '{follows}' not found.")
+            raise Refused(400, f"Previous response with id '{follows}' not found.")
         return self._histories.get(follows, ("", ()))
 
-    def _read(self, name, body):
+    def _read(self, name, wire, body, query):
         request = FORMATS[name].read_request(body)
         system, held = self._held(body)
-        wire.check(name, body, [call.id for item in held[-1:] for call in item.tool_calls])
+        if name == "azure-chat":
+            chat.check_api_version(body, query["api-version"])
+        if name == "responses":
+            wire.check(body, [call.id for item in held[-1:] for call in item.tool_calls])
+        else:
+            wire.check(body)
         names = {call.id: call.name for item in held for call in item.tool_calls}
         items = [replace(item, tool=item.tool or names.get(item.call_id, "")) for item in request.items]
         return replace(request, system="\n\n".join(filter(None, (request.system, system))), items=(*held, *items))
@@ -191,6 +224,21 @@ class StandIn:
         except Exception as error:
             self.errors.append(error)
             return Raw(400, f"the stand-in's script raised {error!r}")
+
+
+def _with_address(wire, body, in_path):
+    """The body with its `model` and `stream`, wherever its API has them."""
+    if wire in (gemini, bedrock):
+        if "stream" in body or (wire is bedrock and "model" in body):
+            raise Refused(400, 'Unknown name "stream" or "model": Cannot find field.')
+        return body | in_path | {"stream": "stream" in in_path}
+    if wire is ollama:
+        return body | {"stream": body.get("stream") is not False}
+    return body | in_path
+
+
+def _embedded_tokens(embedded):
+    return embedded.get("inputTextTokenCount") or embedded.get("prompt_eval_count") or embedded["usage"]["total_tokens"]
 
 
 def _as_say(reply):
@@ -208,32 +256,34 @@ def _turn(name, request, say):
     heard = [request.system, *(item.text for item in request.items)]
     heard += [call.name + call.arguments for item in request.items for call in item.tool_calls]
     heard += [tool.name + tool.about + json.dumps(tool.parameters) for tool in request.tools]
-    prefix = "toolu_01" if name == "messages" else "call_"
-    calls = tuple(replace(call, id=call.id or wire.new_id(prefix)) for call in say.calls)
-    output = wire.tokens(say.reasoning + say.text + "".join(call.name + call.arguments for call in calls))
-    turn = wire.Turn(say.text, calls, say.reasoning, wire.tokens("".join(heard)), output, say.cached)
+    prefix = {"messages": "toolu_01", "converse": "tooluse_"}.get(name, "call_")
+    calls = tuple(replace(call, id=call.id or new_id(prefix)) for call in say.calls)
+    output = tokens(say.reasoning + say.text + "".join(call.name + call.arguments for call in calls))
+    turn = Turn(say.text, calls, say.reasoning, tokens("".join(heard)), output, say.cached)
     if request.max_tokens and output > request.max_tokens:
         text = say.text[: 4 * request.max_tokens]
         return replace(turn, text=text, calls=(), output=request.max_tokens, capped=True)
     return turn
 
 
-def _raw(served, raw):
+def _raw(wire, served, raw):
     served.status = raw.status
-    body = raw.body
+    body, headers = raw.body, raw.headers
     if isinstance(body, str) and raw.status >= 400:
-        body = wire.error(served.format, raw.status, body)
+        body = wire.error(raw.status, body)
+        if wire is bedrock:
+            headers = bedrock.error_headers(raw.status) | headers
     if isinstance(body, str | bytes):
-        return web.Response(status=raw.status, body=body, headers=raw.headers)
-    return web.json_response(body, status=raw.status, headers=raw.headers)
+        return web.Response(status=raw.status, body=body, headers=headers)
+    return web.json_response(body, status=raw.status, headers=headers)
 
 
-async def _send(http, whole, chunks, say, cut):
-    headers = {"x-request-id": wire.new_id("req_")}
+async def _send(http, wire, whole, chunks, say, cut):
+    headers = {"x-request-id": new_id("req_")}
     if chunks is None and not cut:
         return web.json_response(whole, headers=headers)
     response = web.StreamResponse(headers=headers)
-    response.content_type = "application/json" if chunks is None else "text/event-stream"
+    response.content_type = "application/json" if chunks is None else wire.STREAM_TYPE
     if chunks is None:
         plain = json.dumps(whole).encode()
         chunks = [plain[:50], plain[50:]]

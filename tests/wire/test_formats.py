@@ -58,7 +58,7 @@ def model(server):
 @pytest.fixture
 def post(server, model):
     def send(name, body):
-        url = f"{model.url}/v1/{FORMATS[name].path.pattern.removeprefix('v1/')}"
+        url = f"{model.url}/v1/{'chat/completions' if name == 'chat' else name}"
         return server[1].post(url, json=body, headers={"anthropic-version": "2023-06-01"})
 
     return send
@@ -110,7 +110,7 @@ def after_tools(name, post):
     else:
         results = [{"type": "tool_result", "tool_use_id": b["id"], "content": "sent"} for b in answer["content"][2:]]
         body["messages"] += [{"role": "assistant", "content": answer["content"]}, {"role": "user", "content": results}]
-    return body | {"unknown": {"kept": 1}}
+    return body | {"service_tier": "auto"}
 
 
 def sse(*events):
@@ -156,7 +156,7 @@ def test_edits_are_accepted_and_change_nothing_else(name, model, post):
     got = model.calls[-1]
     assert got.request.system == "Be brief.\n\nCheck."
     assert got.request.items == (*before.items, Item("user", "A note."))
-    assert (got.request.max_tokens, got.body["unknown"], body) == (99, {"kept": 1}, original)
+    assert (got.request.max_tokens, got.body["service_tier"], body) == (99, "auto", original)
 
 
 @every_format

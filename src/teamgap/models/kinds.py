@@ -32,6 +32,8 @@ class Kind:
     """Where `price=` is not given. `listed` prices come from the genai-prices package."""
     paid_suffix: str = ""
     """A model whose name ends so is paid for, though the kind is free."""
+    paid_address: str = ""
+    """So is any model that is called there."""
     trusted: bool = False
     """A folder from elsewhere may name it, since it loads no code and sends a key only to that key's provider."""
     takes_extras: bool = False
@@ -118,6 +120,14 @@ KINDS = {
         key_variables=("AZURE_OPENAI_API_KEY",),
         responses_kind="azure-responses",
     ),
+    "bedrock": _hosted(
+        "aws",
+        agent_class=_LIBRARY,
+        options=_OVER_HTTP - {"url", "key"},
+        example="",
+        takes_extras=False,
+        key_variables=(),
+    ),
     "deepseek": _hosted("deepseek"),
     "groq": _hosted("groq", options=_WITH_TIER, agent_class=_COMPATIBLE, home="https://api.groq.com/openai/v1"),
     "mistral": _hosted("mistral", agent_class=_COMPATIBLE, home="https://api.mistral.ai/v1"),
@@ -128,6 +138,7 @@ KINDS = {
         example="ollama:qwen3:8b",
         price="free",
         paid_suffix="cloud",
+        paid_address="https://ollama.com",
         takes_extras=True,
         trusted=True,
         overflow_remedy="raise num_ctx= on the agent",

@@ -46,6 +46,8 @@ class _Secrets:
         self.in_errors: frozenset[str] = frozenset()
         self.restorable: dict[str, str] = {}
         """What each placeholder stands for."""
+        self.files: dict[Path, dict[str, str]] = {}
+        """The variables of each `.env` file that was read."""
         self._families: dict[str, dict[str, str]] = {}
         self._taken: set[str] = set()
         self._lock = threading.Lock()
@@ -107,7 +109,14 @@ def keep_keys_near(folder: Path) -> None:
 
 def keep_keys_in_file(file: Path) -> None:
     """Hide the secrets in a `.env` file that a user's program may read for itself."""
-    keep_keys_in(settings_in(file))
+    settings = settings_in(file)
+    _secrets.files = _secrets.files | {file.absolute(): settings}
+    keep_keys_in(settings)
+
+
+def known_settings() -> list[Mapping[str, str]]:
+    """Return the environment, and the variables of each `.env` file that a program may have read."""
+    return [os.environ, *_secrets.files.values()]
 
 
 def settings_in(file: Path) -> dict[str, str]:

@@ -117,7 +117,8 @@ class ProgramTarget(Target[SystemEnvironment]):
 
     def check_cheaper(self, subject: Subject, models: Sequence[str]) -> list[str]:
         for model in models:
-            is_listed = any(Price(spec_from(provider, model, {}, "")).known for provider in PROVIDERS)
+            prices = (Price(spec_from(provider, model, {}, "")) for provider in PROVIDERS)
+            is_listed = any(price.known and not price.free for price in prices)
             if model in self.env.system.prices or is_listed:
                 continue
             remedy = f"in the system file, add prices: {{{model}: INPUT/OUTPUT}}, in dollars for a million tokens"

@@ -32,7 +32,7 @@ OPENAI = Provider(
     title="OpenAI",
     variables=("OPENAI_BASE_URL", "OPENAI_API_BASE"),
     home="https://api.openai.com/v1",
-    hosts=re.compile(r"(?:\w+\.)?api\.openai\.com|[\w-]+\.openai\.azure\.com"),
+    hosts=re.compile(r"(?:\w+\.)?api\.openai\.com"),
     paid_paths=re.compile(
         r"(?:.+/)?(?:embed|embeddings|rerank|completions|responses/compact"
         r"|audio/(?:speech|transcriptions|translations)|images/(?:generations|edits|variations))"
@@ -58,8 +58,8 @@ class Chat(Format):
     title = "Chat Completions"
     provider = OPENAI
     path = re.compile("(?:.+/)?chat/completions")
-    last_events = (DONE,)
-    not_settings = ("model", "messages", "tools", "stream", "stream_options", *LABELS)
+    last_events: ClassVar[tuple[bytes, ...]] = (DONE,)
+    not_settings: ClassVar[tuple[str, ...]] = ("model", "messages", "tools", "stream", "stream_options", *LABELS)
     setting_fields: ClassVar = {
         "temperature": ["temperature"],
         "top_p": ["top_p"],

@@ -60,6 +60,10 @@ class Order:
             return {"input": self.size, "output": painted, "output_image": painted}
         return {}
 
+    def read(self, raw: bytes) -> dict[str, Any]:
+        """Return a response in the form that `bill` takes."""
+        return _response_in(raw)
+
     def bill(self, response: dict[str, Any]) -> Reply:
         """Return what a response was billed. Its usage is empty where that is unknown."""
         if self.path.endswith("audio/speech"):
@@ -84,7 +88,7 @@ class Order:
         return (cap or _DEFAULT_COMPLETION) * (len(prompts) if is_batch else 1)
 
 
-def response_in(raw: bytes) -> dict[str, Any]:
+def _response_in(raw: bytes) -> dict[str, Any]:
     """Return a response's JSON. Of a stream, it is what its events say together, the last word on each field."""
     if not is_stream(raw):
         return object_in(raw)

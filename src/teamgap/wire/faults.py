@@ -82,7 +82,9 @@ def classify(status: int, headers: Mapping[str, str], body: Any) -> Fault:
     error = _error_in(body)
     if status == 200 and isinstance(error, dict) and re.fullmatch(r"[45]\d\d", code := str(error.get("code"))):
         status = int(code)
-    whole = "\n".join(_statements(body))[:_MOST_CHARACTERS]
+    # AWS puts an error's type in a header.
+    aws_type = [{"type": value} for name, value in headers.items() if name.lower() == "x-amzn-errortype"]
+    whole = "\n".join([*_statements(aws_type), *_statements(body)])[:_MOST_CHARACTERS]
     text = _evidence(whole) if status in _BAD_REQUEST else whole
     said = f"HTTP {status}: {_message_of(error)}"
     wait = retry_after(headers)

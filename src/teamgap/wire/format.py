@@ -26,6 +26,10 @@ _MALFORMED = (LookupError, TypeError, AttributeError, ValueError, RecursionError
 _FAILED = {"error", "abort", "aborted", "failed", "cancelled", "network_error", "insufficient_system_resource"}
 
 
+def _with_scheme(address: str) -> str:
+    return address if "://" in address else f"http://{address}"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Provider:
     """Whose API a program's client speaks. The patterns match a whole host or path, and JavaScript must read them."""
@@ -35,9 +39,16 @@ class Provider:
     title: str
     variables: tuple[str, ...]
     """Where its clients look for its address."""
-    home: str
+    address_in: Callable[[str], str] = _with_scheme
+    """Returns the URL that they make of such a variable."""
+    home: str = ""
+    """Its one address, unless each account has another."""
     hosts: re.Pattern[str]
     """Its own. Every request to them is budgeted."""
+    root: re.Pattern[str] = re.compile("/v1")
+    """How its paths begin. The rest of a gateway's host may serve tools."""
+    hosts_serve_tools: bool = False
+    """So may the rest of its own hosts."""
     paid_paths: re.Pattern[str]
     """Beside those of its formats. At any other host, these count if the request names a model."""
     unread_paths: re.Pattern[str]
@@ -98,7 +109,7 @@ class Format(ABC):
         return sent
 
     def route(self, path: str, body: Body) -> tuple[str, Body]:
-        """Return the path and the JSON to send, for a request that arrived at `path`. It undoes `body_of`."""
+        """Return the encoded path and the JSON to send, for a request that arrived at `path`. It undoes `body_of`."""
         return path, body
 
     def headers_for(self, url: URL, headers: Mapping[str, str], raw: bytes, is_as_written: bool) -> Mapping[str, str]:

@@ -1,8 +1,19 @@
 """Every wire format, by name."""
 
-from teamgap.wire import chat, gemini, messages, responses
+from teamgap.wire import azure, chat, gemini, messages, ollama, responses
+from teamgap.wire.bedrock import converse
 from teamgap.wire.format import Format
 
-_ALL: tuple[Format, ...] = (chat.Chat(), responses.Responses(), messages.Messages(), gemini.Gemini())
+# The first whose path matches is taken, and OpenAI's paths match some of Azure's and Ollama's.
+_ALL: tuple[Format, ...] = (
+    azure.DeploymentChat(),
+    ollama.OllamaChat(),
+    ollama.OllamaGenerate(),
+    chat.Chat(),
+    responses.Responses(),
+    messages.Messages(),
+    gemini.Gemini(),
+    converse.Converse(),
+)
 FORMATS = {wire.name: wire for wire in _ALL}
 PROVIDERS = {wire.provider.name: wire.provider for wire in _ALL}

@@ -131,6 +131,7 @@ class Gemini(Format):
             stream=body.get("stream") is True,
             max_tokens=cap * choices if cap else None,
             schema=_demanded_schema(_get(body, "generationConfig")),
+            one_of=_demanded_options(_get(body, "generationConfig")),
             must_call=must_call,
             choices=choices,
             thinks_at_length=_thinks_at_length(_get(body, "generationConfig.thinkingConfig")),
@@ -352,6 +353,12 @@ def _demanded_schema(config: Any) -> Body | None:
     if _get(config, "responseMimeType") != "application/json":
         return None
     return dict(_get(config, "responseJsonSchema") or _as_json_schema(_get(config, "responseSchema") or {}))
+
+
+def _demanded_options(config: Any) -> tuple[str, ...]:
+    if _get(config, "responseMimeType") != "text/x.enum":
+        return ()
+    return tuple(map(str, _get(config, "responseSchema.enum") or _get(config, "responseJsonSchema.enum") or ()))
 
 
 def _as_json_schema(schema: Body) -> Body:

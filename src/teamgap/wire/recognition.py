@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from yarl import URL
 
+from teamgap.core.errors import InputError
+from teamgap.wire.azure import AZURE
 from teamgap.wire.chat import OPENAI
 from teamgap.wire.errands import object_in
 from teamgap.wire.format import Format, Provider
@@ -36,8 +38,8 @@ def configured_address(provider: Provider) -> URL | None:
     for variable in provider.variables:
         if address := os.environ.get(variable, "").strip():
             try:
-                url = URL(address if "://" in address else f"http://{address}")
-            except ValueError:
+                url = URL(provider.address_in(address))
+            except (ValueError, InputError):
                 continue  # Only a program that reads it will fail, and it says why.
             if url.host:
                 return url
@@ -70,8 +72,10 @@ class ModelServers:
             return Recognised(provider) if provider else None
         for wire in FORMATS.values():
             if wire.path.fullmatch(path) and (provider or not wire.has_common_path or "model" in object_in(body)):
-                return Recognised(wire.provider, wire)
-        provider = _paid_at(method, path, body) or provider
+                # Azure serves OpenAI's formats as its own.
+                return Recognised(AZURE if provider is AZURE else wire.provider, wire)
+        if provider is not AZURE:
+            provider = _paid_at(method, path, body) or provider
         if provider and not provider.unread_paths.fullmatch(path):
             return Recognised(provider)
         if provider or {"model", "messages"} <= object_in(body).keys():
@@ -82,11 +86,13 @@ class ModelServers:
         if url.path.endswith(_TELEMETRY):
             return None
         for provider in PROVIDERS.values():
-            if provider.hosts.fullmatch(url.host or ""):
+            is_own_path = not provider.hosts_serve_tools or provider.root.match(url.path)
+            if is_own_path and provider.hosts.fullmatch(url.host or ""):
                 return provider
         for address, provider in self._gateways:
-            # The rest of a gateway's host may serve tools.
-            if address.origin() == url.origin() and url.path.startswith(address.path.rstrip("/") or "/v1"):
+            base = address.path.rstrip("/")
+            is_own_path = url.path.startswith(base) if base else provider.root.match(url.path)
+            if is_own_path and address.origin() == url.origin():
                 return provider
         return None
 

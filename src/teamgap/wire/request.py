@@ -46,6 +46,8 @@ class Request:
     """The id of an earlier response, whose history the provider holds."""
     schema: Body | None = None
     """The JSON Schema that the reply's text must follow. It is empty if any JSON object will do."""
+    one_of: tuple[str, ...] = ()
+    """The texts of which the reply must be one, with no quotes around it."""
     must_call: tuple[str, ...] = ()
     """The tools of which the reply must call one, if it may not be text."""
     choices: int = 1

@@ -36,10 +36,8 @@ class Price:
         self._rates = spec.options.price
         if self._rates is not None:
             self.free = not any(self._rates)
-        elif spec.traits.paid_suffix and spec.name.endswith(spec.traits.paid_suffix):
-            self.free = False
         else:
-            self.free = spec.traits.price == "free"
+            self.free = spec.traits.price == "free" and not _is_in_the_cloud(spec)
 
     @cached_property
     def known(self) -> bool:
@@ -129,6 +127,14 @@ class Price:
         if spec.traits.widely_copied and (spec.options.url or "gpt-oss" in spec.name):
             return None
         return own
+
+
+def _is_in_the_cloud(spec: AgentSpec) -> bool:
+    """Whether a model is paid for, though its kind is free."""
+    suffix, address = spec.traits.paid_suffix, spec.traits.paid_address
+    if suffix and spec.name.endswith(suffix):
+        return True
+    return bool(address) and (spec.options.url or spec.served_at).startswith(address)
 
 
 def deprecation(spec: AgentSpec) -> str | None:

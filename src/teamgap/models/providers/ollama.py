@@ -1,10 +1,8 @@
 """`ollama:`, through Ollama's native API."""
 
-import ipaddress
 import os
-from contextlib import suppress
+from dataclasses import replace
 from typing import Any
-from urllib.parse import urlsplit
 
 import orjson
 
@@ -13,13 +11,11 @@ from teamgap.core.events import Reply
 from teamgap.core.rules.chat import with_parsed_arguments
 from teamgap.core.rules.table import Question
 from teamgap.models.providers.server import Server
-from teamgap.wire.chat import tool_calls_in
 from teamgap.wire.faults import Fault
-from teamgap.wire.fields import text_of, token_counts
+from teamgap.wire.formats import FORMATS
+from teamgap.wire.ollama import address_in
 
-_PORT = 11434
 _NEAREST_LEVEL = {"minimal": "low", "xhigh": "high"}
-_FINISHES = {"stop": "stop", "tool_calls": "stop", "length": "length"}
 
 
 class Ollama(Server):
@@ -79,23 +75,8 @@ class Ollama(Server):
         raise InputError(f"{self.spec.label}: this model has no effort={effort}; {remedy}")
 
     def read(self, body: dict[str, Any], oversize: bool) -> Reply:
-        usage = token_counts(input=body.get("prompt_eval_count"), output=body.get("eval_count"))
-        model = text_of(body.get("model"))
-        finish = "oversize" if oversize else _finish_of(body)
-        if finish is None:
-            ending = orjson.dumps({key: body.get(key) for key in ("done", "done_reason")}).decode()
-            billed = Reply("", usage=usage, model=model) if usage else None
-            raise Fault("temporary", f"Ollama did not finish the reply: {ending}", maybe_billed=True, billed=billed)
-        return Reply(
-            text_of(body["message"].get("content")),
-            reasoning=text_of(body["message"].get("thinking")),
-            finish=finish,
-            usage=usage,
-            sent=self._sent,
-            model=model,
-            altered=self._altered_effort(),
-            tool_calls=tool_calls_in(body["message"]),
-        )
+        reply = FORMATS["ollama"].read_reply(body, oversize)
+        return replace(reply, sent=self._sent, altered=self._altered_effort())
 
     def _altered_effort(self) -> dict[str, str]:
         think = self._sent.get("think")
@@ -104,32 +85,3 @@ class Ollama(Server):
         if think and think != self.spec.options.effort:
             return {"effort": f"was sent as {think}"}
         return {}
-
-
-def _finish_of(body: dict[str, Any]) -> str | None:
-    """Return how the reply ended, or None if it broke off or ended in an unknown way."""
-    if body.get("done") is False:
-        return None
-    if body.get("done") and body.get("done_reason") is None:
-        return "stop"
-    return _FINISHES.get(str(body.get("done_reason")))
-
-
-def address_in(host: str) -> str:
-    """Return the URL that Ollama's own client makes of a value of OLLAMA_HOST."""
-    scheme, _, rest = host.strip().strip("\"'").strip().rpartition("://")
-    with suppress(ValueError):
-        rest = f"[{ipaddress.IPv6Address(rest)}]"
-    try:
-        parts = urlsplit(f"//{rest}")
-        usual_port = {"": _PORT, "http": 80, "https": 443}[scheme.lower()]
-        port = parts.port or usual_port
-    except (ValueError, KeyError):
-        raise InputError("OLLAMA_HOST must look like HOST, HOST:PORT, :PORT or http://HOST:PORT") from None
-    name = parts.hostname or "127.0.0.1"
-    # The same variable tells the server where to listen, and Windows cannot connect to "every address".
-    name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(name, name)
-    if ":" in name:
-        name = f"[{name}]"
-    login, at, _ = parts.netloc.rpartition("@")
-    return f"{scheme.lower() or 'http'}://{login}{at}{name}:{port}{parts.path.rstrip('/')}"

@@ -92,7 +92,8 @@ async def _answer(
     headers = for_a_read_body(request.headers)
     headers.popall("host", None)
     for name, value in (*headers.items(), *url.query.items()):
-        if NAMES_A_KEY.search(name):
+        # AWS's signature is no key, and each request has another.
+        if NAMES_A_KEY.search(name) and not value.startswith("AWS4-"):
             keep_secret(value.rpartition(" ")[2])
     if request.headers.get("content-encoding") == "gzip":
         body = gzip.decompress(body)

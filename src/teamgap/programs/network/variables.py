@@ -58,8 +58,8 @@ class WorkerVariables:
         """Return addresses of ours, for a language whose clients may ignore proxies. Python and Node.js undo them."""
         addresses: dict[str, str] = {}
         for provider in PROVIDERS.values():
-            theirs = configured_address(provider) or URL(provider.home)
-            if set(provider.variables).isdisjoint(own_settings):
+            if provider.home and set(provider.variables).isdisjoint(own_settings):
+                theirs = configured_address(provider) or URL(provider.home)
                 path = f"/{access.token}/{theirs.scheme}/{theirs.host_port_subcomponent}{theirs.path.rstrip('/')}"
                 ours = theirs.with_scheme("http").with_host("127.0.0.1").with_port(self._port)
                 addresses |= dict.fromkeys(provider.variables, str(ours.with_path(path, keep_query=True)))

@@ -32,6 +32,8 @@ def neutral_reply(request: Request, usual: Reply | None) -> MadeUp:
         blank = _Blank(schema)
         arguments = json.dumps(blank.of(schema))
         return MadeUp(arguments, name, blank.decides or (len(request.must_call) > 1 and not called))
+    if request.one_of:
+        return MadeUp(request.one_of[0], decides=len(request.one_of) > 1)
     # A prompt may ask for JSON in words alone, and then only the seat's own reply shows the form.
     example = _json_in(usual)
     if example is None and request.schema is None:

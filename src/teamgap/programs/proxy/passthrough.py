@@ -21,7 +21,7 @@ from teamgap.programs.network.links import Link
 from teamgap.programs.proxy.stopwatch import Stopwatch
 from teamgap.programs.proxy.upstream import Upstreams, has_waited
 from teamgap.wire.encoding import json_or_text
-from teamgap.wire.errands import Order, response_in
+from teamgap.wire.errands import Order
 from teamgap.wire.faults import Fault, LastingLimit, classify
 
 
@@ -103,7 +103,7 @@ class _Forwarder(Agent):
         passage.response = web.Response(status=sent.status, body=raw, headers=for_a_read_body(sent.headers))
         if 300 <= sent.status < 400 or (sent.status < 300 and passage.order.is_free):
             return Reply("", cost=0.0)
-        response = response_in(raw)
+        response = passage.order.read(raw)
         if sent.status < 300 and not response.get("error"):
             return passage.order.bill(response)
         fault = classify(sent.status, sent.headers, response if sent.status < 300 else json_or_text(raw))

@@ -33,7 +33,7 @@ from teamgap.wire.surcharges import Surcharges
 
 _NOTICEABLE_SECONDS = 1.0
 _CAPS = range(DEFAULT_OUTPUT_CAP, LONGEST_REPLY + 1, 1024)
-_STATES_A_LIMIT = re.compile(r"max\w*tokens.*\b\d{4,6}\b", re.IGNORECASE)
+_STATES_A_LIMIT = re.compile(r"max\w* ?tokens.*\b\d{4,6}\b", re.IGNORECASE)
 _ROOM_TO_REASON = 32_768
 
 
@@ -183,7 +183,7 @@ def _outgoing(transfer: Transfer) -> tuple[URL, bytes, Mapping[str, str]]:
         path, fields = wire.route(incoming.path, body)
         raw = orjson.dumps(fields)
         if path != incoming.path:
-            url = url.with_path(path, keep_query=True)
+            url = url.with_path(path, encoded=True, keep_query=True)
     return url, raw, wire.headers_for(url, incoming.headers, raw, is_as_written=body is transfer.written)
 
 

@@ -1,0 +1,1 @@
+"""Amazon Bedrock: the Converse API, its binary streams, and its signatures."""
