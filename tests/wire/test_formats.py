@@ -2,6 +2,7 @@
 
 import copy
 import json
+from dataclasses import replace
 
 import anthropic
 import httpx2
@@ -155,7 +156,10 @@ def test_edits_are_accepted_and_change_nothing_else(name, model, post):
     assert post(name, edited).status_code == 200
     got = model.calls[-1]
     assert got.request.system == "Be brief.\n\nCheck."
-    assert got.request.items == (*before.items, Item("user", "A note."))
+    if name == "chat":
+        assert got.request.items == (*before.items[:-1], replace(before.items[-1], text="sent\n\nA note."))
+    else:
+        assert got.request.items == (*before.items, Item("user", "A note."))
     assert (got.request.max_tokens, got.body["service_tier"], body) == (99, "auto", original)
 
 

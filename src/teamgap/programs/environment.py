@@ -127,7 +127,8 @@ def _grade_by_rule(kind: str, game: Game[Task, NoSettings]) -> Grade:
         return _graded(kind, game, next(game.notes("score"))[1]["score"])
     # A secret's placeholder could match what the secret does not, or hide what it does.
     task = game.instance.model_copy(update={"expected": restore_keys_in(game.instance.expected)})
-    return _graded(kind, game, scoring.score(kind, restore_keys_in_answer(ending["answer"]), task))
+    score = scoring.score(kind, restore_keys_in_answer(ending["answer"]), task)
+    return Grade(None, problem=scoring.NO_ONE_READING) if score is None else _graded(kind, game, score)
 
 
 def _judge(kind: str, table: Table, game: Game[Task, NoSettings]) -> Rules[Grade]:

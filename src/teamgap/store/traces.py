@@ -10,7 +10,7 @@ from teamgap.core.rules.chat import Chats, Message, defuse, parsed_arguments, re
 from teamgap.core.trace import CONVERSATION, ModelCall, Trace
 from teamgap.store.reader import Store
 from teamgap.wire.formats import FORMATS
-from teamgap.wire.request import HeldHistories
+from teamgap.wire.held import HeldState, HeldTurn
 
 
 def trace_of(store: Store, plan: Plan) -> Trace:
@@ -33,7 +33,7 @@ def stored_requests(store: Store, plan: Plan, events: Mapping[int, Event] | None
     exchanges = store.exchanges(plan.id) if names else {}
     if events is None:
         events = store.events(plan.id, prompt_at=-1) if exchanges else {}
-    histories, interventions = HeldHistories(), interventions_of(plan)
+    held, interventions = HeldState(), interventions_of(plan)
     calls: list[ModelCall] = []
     for index, reply in events.items():
         if not isinstance(reply, Reply) or index not in exchanges or reply.seat >= len(names):
@@ -41,8 +41,8 @@ def stored_requests(store: Store, plan: Plan, events: Mapping[int, Event] | None
         body, facts = exchanges[index].request, exchanges[index].facts
         with store.guarded():
             wire = FORMATS[facts["format"]]
-            request = histories.whole(wire.read_request(body))
-        histories.add(facts.get("id", ""), request, reply)
+            request = held.read(wire, body)
+        held.add(HeldTurn(wire, exchanges[index], request, reply))
         call = ModelCall(
             index,
             request.messages(),

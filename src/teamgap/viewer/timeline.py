@@ -43,7 +43,7 @@ def _changes(plan: Plan, call: ModelCall) -> list[tuple[str, str]]:
     changes = [("Added to its instructions", each.text) for each in only(AddInstructions, call.interventions)]
     if only(SwapModel, call.interventions):
         changes.append(("Its model was set to", call.model))
-    for text in (message["content"] for message in call.messages if message["role"] == "user"):
+    for text in (message["content"] for message in call.messages if message["role"] in ("user", "tool")):
         _, opening, rest = text.partition(f"{POOLED_RESULTS}\n\n")
         if opening:
             changes.append(("Added to its messages", opening + rest))

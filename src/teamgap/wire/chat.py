@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar
 
 from teamgap.core.events import Reply, ToolCall
-from teamgap.wire import parts
+from teamgap.wire import hosted_results, parts
 from teamgap.wire.encoding import DONE, encode, event_data, parse
 from teamgap.wire.faults import Fault
 from teamgap.wire.fields import (
@@ -186,12 +186,19 @@ class Chat(Format):
         # Some servers go on from a last message of the model's own, so that one stays last.
         if messages and messages[-1].get("role") == "assistant":
             place -= 1
-        messages.insert(place, {"role": "user", "content": text})
+        # Mistral refuses a user's message after a tool's, and many chat templates one after another of the user's.
+        if place and (last := messages[place - 1]).get("role") in ("user", "tool", "function"):
+            messages[place - 1] = last | {"content": parts.extended(last.get("content"), text, "text")}
+        else:
+            messages.insert(place, {"role": "user", "content": text})
         return body | {"messages": messages}
 
     def question(self, like: Body, text: str, tool: str = "") -> Body:
         settings = parts.with_only_tool(like, tool, _FOR_TOOLS)
         return settings | {"messages": [*parts.opening(like["messages"]), {"role": "user", "content": text}]}
+
+    def _hosted_results(self, body: Body, said: str) -> Iterator[Item]:
+        return hosted_results.in_chat(body, said)
 
     def response(self, body: Body, text: str, tool: str = "") -> bytes:
         head = {"id": new_id("chatcmpl-"), "created": int(time.time()), "model": body.get("model", "")}
@@ -268,6 +275,7 @@ class _StreamedChoice:
     def __init__(self) -> None:
         self._ending: Body = {}
         self._texts: dict[str, list[str]] = defaultdict(list)
+        self._annotations: list[Body] = []
         self._calls: list[dict[str, Any]] = []
         self._open_calls: dict[int | None, dict[str, Any]] = {}
 
@@ -282,6 +290,8 @@ class _StreamedChoice:
             elif name == "tool_calls":
                 for call in piece:
                     self._add_call(call)
+            elif name == "annotations":
+                self._annotations += piece
             elif name == "function_call":
                 self._add_call({"function": piece})
 
@@ -304,7 +314,7 @@ class _StreamedChoice:
             {"id": call["id"], "function": {"name": call["name"], "arguments": "".join(call["arguments"]) or None}}
             for call in self._calls
         ]
-        return self._ending | {"message": message}
+        return self._ending | {"message": message | {"annotations": self._annotations}}
 
 
 class _UsageFilter:

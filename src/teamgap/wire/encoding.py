@@ -1,7 +1,7 @@
 """JSON and server-sent events, to and from bytes."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import orjson
@@ -38,13 +38,31 @@ def is_stream(raw: bytes) -> bool:
 def event_data(raw: bytes) -> list[bytes]:
     """Return the data of each event in a stream, without a last event that was cut off."""
     # Split as bytes: text would also split at U+2028 inside a reply.
-    found = [line[5:].strip() for line in raw.splitlines() if line.startswith(b"data:")]
-    if found and found[-1] != DONE and not raw.endswith((b"\n", b"\r")):
-        try:
-            parse(found[-1])
-        except ValueError:
-            found.pop()
+    found = [data for _, data in data_lines(raw.splitlines())]
+    if found and found[-1] != DONE and not raw.endswith((b"\n", b"\r")) and not _is_json(found[-1]):
+        found.pop()
     return [data for data in found if data.startswith((b"{", DONE))]
+
+
+def data_lines(lines: Sequence[bytes]) -> Iterator[tuple[list[int], bytes]]:
+    """Yield the numbers of the lines that hold each event's data, and that data."""
+    numbers: list[int] = []
+    for number, line in enumerate([*lines, b""]):
+        is_data = line.startswith(b"data:")
+        # Some servers put no empty line between events.
+        if numbers and (not line.strip() or (is_data and len(numbers) == 1 and _is_json(lines[numbers[0]][5:]))):
+            yield numbers, b"\n".join(lines[each][5:].removeprefix(b" ").rstrip(b"\r\n") for each in numbers).strip()
+            numbers = []
+        if is_data:
+            numbers.append(number)
+
+
+def _is_json(data: bytes) -> bool:
+    try:
+        parse(data)
+    except ValueError:
+        return False
+    return True
 
 
 def named_events(events: Iterable[dict[str, Any]]) -> bytes:

@@ -2,25 +2,29 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from yarl import URL
 
 from teamgap.core.events import Reply
+from teamgap.wire import parts
 from teamgap.wire.encoding import is_stream, parse
 from teamgap.wire.errands import Order
 from teamgap.wire.faults import Fault, classify
-from teamgap.wire.fields import first_at, string, without
+from teamgap.wire.fields import first_at, listed, string, without
+from teamgap.wire.hosted_results import MAY_HOLD_ONE
 from teamgap.wire.replies import Completion, failure, finish_for, reply_of, with_bill
-from teamgap.wire.request import Body, Request
+from teamgap.wire.request import Body, Item, Request
 from teamgap.wire.surcharges import Surcharges, surcharges_in
 from teamgap.wire.usage import bill_in
 
 EVENT_STREAM = "text/event-stream"
 NOT_SENT = "was not sent"
 BRIEF_EFFORTS = (None, "none", "minimal", "low")
+# Gateways pass it on in any format.
+_CLAUDE_S_THINKING = re.compile(r'"signature":\s*"[^"]|"redacted_thinking"|"redactedContent"')
 _MALFORMED = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
 # These say that the provider failed. Any other ending is the program's to interpret.
 _FAILED = {"error", "abort", "aborted", "failed", "cancelled", "network_error", "insufficient_system_resource"}
@@ -78,6 +82,8 @@ class Volatile:
     cache_mark: str = ""
     sealed: re.Pattern[str]
     """Finds reasoning in a response that is signed or hidden, and so cannot be renamed."""
+    bound: re.Pattern[str] = _CLAUDE_S_THINKING
+    """Finds reasoning in a response that is valid only after the very request that it answered."""
     pieces: str
     """In a stream, the texts below this field are pieces of one text."""
 
@@ -101,6 +107,7 @@ class Format(ABC):
     setting_fields: ClassVar[Mapping[str, Sequence[str]]]
     """Where a request holds `temperature`, `top_p`, `max_tokens`, an `effort`, and a `switch` for thinking."""
     id_field: ClassVar[str] = "id"
+    history_field: ClassVar[str] = "messages"
 
     # Requests
 
@@ -125,6 +132,9 @@ class Format(ABC):
 
     @abstractmethod
     def _request(self, body: Body) -> Request: ...
+
+    def history(self, body: Body) -> list[Body]:
+        return listed(body[self.history_field], self.history_field)
 
     def settings(self, body: Body) -> Body:
         return without(body, *self.not_settings)
@@ -159,7 +169,23 @@ class Format(ABC):
 
     @abstractmethod
     def with_note(self, body: Body, text: str) -> Body:
-        """Return the body with a text added to its history, as the user's."""
+        """Return the body with a text added to the end of its history, before any reply that is begun."""
+
+    def with_note_at(self, body: Body, text: str, place: int) -> Body:
+        """Return the body with a note where `with_note` put it when the history had this length."""
+        history = self.history(body)
+        noted = self.with_note(body | {self.history_field: history[:place]}, text)
+        return noted | {self.history_field: [*self.history(noted), *history[place:]]}
+
+    def without_reasoning(self, body: Body) -> Body:
+        """Return the body without the signed reasoning in its history."""
+        history = self.history(body)
+        unsigned = [message for message in map(parts.without_reasoning, history) if message]
+        return body if unsigned == history else self.for_unsigned_history(body | {self.history_field: unsigned})
+
+    def with_items(self, body: Body, items: Mapping[str, Body]) -> Body:
+        """Return the body with these items of earlier responses in place of its references to them."""
+        return body
 
     @abstractmethod
     def question(self, like: Body, text: str, tool: str = "") -> Body:
@@ -194,6 +220,23 @@ class Format(ABC):
         if finish_for(completion.ending) is None and str(completion.ending).lower() not in _FAILED:
             completion = replace(completion, ending="stop")
         return reply_of(completion, bill, oversize=False), string(body.get(self.id_field))
+
+    def unfinished_id(self, raw: bytes) -> str:
+        """Return the id of a response that is still being made in the background, under the request's address."""
+        return ""
+
+    def output_items(self, raw: bytes) -> dict[str, Body]:
+        """Return the items of a response that a later request may refer to, by their ids."""
+        return {}
+
+    def hosted_results(self, raw: bytes, reply: Reply) -> tuple[Item, ...]:
+        """Return the results of the tools that the provider ran for a reply."""
+        if not MAY_HOLD_ONE.search(raw):
+            return ()
+        return tuple(dict.fromkeys(self._hosted_results(self.whole(raw), reply.text)))
+
+    def _hosted_results(self, body: Body, said: str) -> Iterable[Item]:
+        return ()
 
     def read_reply(self, body: Body, oversize: bool) -> Reply:
         """Return the reply for a game, in which an unknown ending is a Fault too."""

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self
 from pydantic.alias_generators import to_snake
 
 from teamgap.core.events import Reply, Tool, ToolCall
+from teamgap.wire import hosted_results
 from teamgap.wire.encoding import encode, event_data, parse
 from teamgap.wire.errands import LONGEST_REPLY, Order
 from teamgap.wire.fields import BREAK, count_in, first_at, found_at, listed, new_id, objects_in, string, without
@@ -98,6 +99,7 @@ class Gemini(Format):
         pieces="text",
     )
     id_field = "responseId"
+    history_field = "contents"
 
     def body_of(self, path: str, query: Mapping[str, str], sent: Body) -> Body:
         address = self._address(path)
@@ -174,6 +176,15 @@ class Gemini(Format):
         place = len(contents) - 1 if contents and contents[-1].get("role") == "model" else len(contents)
         return body | {"contents": [*contents[:place], _from_user(text), *contents[place:]]}
 
+    def history(self, body: Body) -> list[Body]:
+        return _contents(body)
+
+    def without_reasoning(self, body: Body) -> Body:
+        def unsigned(part: Body) -> Body:
+            return _with(part, "thoughtSignature", _NO_SIGNATURE) if _get(part, "thoughtSignature") else part
+
+        return body | {"contents": [each | {"parts": list(map(unsigned, _parts(each)))} for each in _contents(body)]}
+
     def question(self, like: Body, text: str, tool: str = "") -> Body:
         asked = without(like, *_spellings("tools", "toolConfig")) | {"contents": [_from_user(text)]}
         if kept := [each for each in _functions(like) if each.get("name") == tool]:
@@ -237,6 +248,9 @@ class Gemini(Format):
         has_searched = any(found_at(each, "groundingMetadata.webSearchQueries") for each in candidates)
         plain = {"model": body.get("modelVersion"), "usage": usage, "service_tier": tier}
         return bill_in(plain, wrote, {"unlisted_fees": 1} if has_searched else {})
+
+    def _hosted_results(self, body: Body, said: str) -> Iterator[Item]:
+        return hosted_results.in_gemini(body, said)
 
     def response(self, body: Body, text: str, tool: str = "") -> bytes:
         part: Body = {"text": text}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 from teamgap.core.events import ToolCall
-from teamgap.wire import parts
+from teamgap.wire import hosted_results, parts
 from teamgap.wire.encoding import DONE, encode, event_data, named_events, parse
 from teamgap.wire.fields import (
     BREAK,
@@ -131,6 +131,9 @@ class Messages(Format):
         thoughts = joined_thoughts([text_of(block.get("thinking")) for block in blocks])
         return Completion(body.get("stop_reason"), text_of(blocks), thoughts, tool_calls=_tool_calls(blocks))
 
+    def _hosted_results(self, body: Body, said: str) -> Iterator[Item]:
+        return hosted_results.in_messages(body, said)
+
     def response(self, body: Body, text: str, tool: str = "") -> bytes:
         ending = {"stop_reason": "tool_use" if tool else "end_turn", "stop_sequence": None}
         if tool:
@@ -200,6 +203,7 @@ def _gather(events: Iterator[Body]) -> tuple[Body, bool]:
     pieces: dict[tuple[int, str], list[str]] = defaultdict(list)
     tool_uses: dict[int, Body] = {}
     arguments: dict[int, list[str]] = defaultdict(list)
+    hosted: list[Body] = []
     ended = False
     for event in events:
         kind = event.get("type")
@@ -211,6 +215,10 @@ def _gather(events: Iterator[Body]) -> tuple[Body, bool]:
             piece = event.get("content_block") or event["delta"]
             if piece.get("type") == "tool_use":
                 tool_uses[event["index"]] = piece
+            elif string(piece.get("type")).endswith(("_tool_use", "_tool_result")):
+                hosted.append(piece)
+            elif "citation" in piece:
+                hosted.append({"citations": [piece["citation"]]})
             if "partial_json" in piece:
                 arguments[event["index"]].append(piece["partial_json"])
             for field in ("text", "thinking"):
@@ -222,7 +230,7 @@ def _gather(events: Iterator[Body]) -> tuple[Body, bool]:
         elif kind == "message_stop":
             ended = True
             break
-    message["content"] = [{"type": field, field: "".join(texts)} for (_, field), texts in pieces.items()]
+    message["content"] = [{"type": field, field: "".join(texts)} for (_, field), texts in pieces.items()] + hosted
     for index, use in tool_uses.items():
         # The arguments stay text, since they may be cut off or malformed.
         message["content"].append(use | {"input": "".join(arguments[index]) or use.get("input")})

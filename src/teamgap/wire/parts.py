@@ -8,12 +8,25 @@ from teamgap.wire.encoding import encode
 from teamgap.wire.fields import BREAK, found_at, string, without
 from teamgap.wire.request import Body
 
+_THINKING = ("thinking", "redacted_thinking")
+
 
 def extended(content: Any, text: str, part_type: str) -> str | list[Any]:
     """Return a string or a list of parts with a text added to its end."""
     if isinstance(content, list):
         return [*content, {"type": part_type, "text": text}]
     return f"{content}{BREAK}{text}" if content else text
+
+
+def without_reasoning(message: Body) -> Body | None:
+    """Return a message without Claude's thinking in any API's form of it, or None if that is all that it holds."""
+    message = without(message, "thinking_blocks", "reasoning_details")
+    if not isinstance(content := message.get("content"), list):
+        return message
+    kept = [part for part in content if part.get("type") not in _THINKING and "reasoningContent" not in part]
+    if content and not kept and not message.get("tool_calls"):
+        return None
+    return message | {"content": kept}
 
 
 def opening(messages: list[Body]) -> list[Body]:

@@ -1,9 +1,9 @@
 """A request in no provider's form."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from teamgap.core.events import Reply, Tool, ToolCall
+from teamgap.core.events import Tool, ToolCall
 from teamgap.core.rules.chat import Message, reply_message
 
 Body = dict[str, Any]
@@ -44,6 +44,12 @@ class Request:
     """The most output that it can be billed for, over all the choices that it asks for."""
     follows: str | None = None
     """The id of an earlier response, whose history the provider holds."""
+    conversation: str = ""
+    """The id of a conversation that the provider holds, and adds this turn to."""
+    references: tuple[str, ...] = ()
+    """The ids that stand in its history for items which the provider holds."""
+    held_system: str = ""
+    """The part of `system` that the provider holds with the history."""
     schema: Body | None = None
     """The JSON Schema that the reply's text must follow. It is empty if any JSON object will do."""
     one_of: tuple[str, ...] = ()
@@ -58,23 +64,3 @@ class Request:
         """Return its instructions and its history as a chat."""
         opening: list[Message] = [{"role": "system", "content": self.system}] if self.system else []
         return [*opening, *(item.message() for item in self.items)]
-
-
-class HeldHistories:
-    """The histories that a provider holds, so that a request need only name the response which it follows."""
-
-    def __init__(self) -> None:
-        self._histories: dict[str, tuple[Item, ...]] = {}
-
-    def add(self, response_id: str, whole: Request, reply: Reply) -> None:
-        if response_id:
-            self._histories[response_id] = (*whole.items, Item("assistant", reply.text, tool_calls=reply.tool_calls))
-
-    def whole(self, request: Request) -> Request:
-        """Return a request with the history that it follows."""
-        history = self._histories.get(request.follows or "", ())
-        if not history:
-            return request
-        names = {call.id: call.name for item in history for call in item.tool_calls}
-        items = (replace(item, tool=item.tool or names.get(item.call_id, "")) for item in request.items)
-        return replace(request, items=(*history, *items))

@@ -3,14 +3,15 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
 from teamgap.core.events import Reply, ToolCall
-from teamgap.wire import parts
+from teamgap.wire import hosted_results, parts
 from teamgap.wire.chat import LABELS, OPENAI
 from teamgap.wire.encoding import DONE, encode, event_data, named_events, parse
+from teamgap.wire.errands import object_in
 from teamgap.wire.fields import (
     BREAK,
     content_text,
@@ -43,6 +44,7 @@ class Responses(Format):
     provider = OPENAI
     path = re.compile("(?:.+/)?responses")
     has_common_path = True
+    history_field = "input"
     last_events = (DONE, b"response.completed", b"response.incomplete")
     not_settings = ("model", "input", "instructions", "tools", "stream", "stream_options", *_FOR_HISTORY, *LABELS)
     setting_fields: ClassVar = {
@@ -78,6 +80,9 @@ class Responses(Format):
             stream=bool(body.get("stream")),
             max_tokens=largest_count(body, "max_output_tokens"),
             follows=string(body.get("previous_response_id")) or None,
+            conversation=string(found_at(body, "conversation.id") or body.get("conversation")),
+            references=tuple(filter(None, map(_reference, history))),
+            held_system=BREAK.join(content_text(content) for content in contents[1:] if content),
             schema=parts.demanded_schema(found_at(body, "text.format")),
             must_call=parts.tools_to_call(body.get("tool_choice"), tools),
             thinks_at_length=self.setting("effort", body) not in BRIEF_EFFORTS,
@@ -99,6 +104,17 @@ class Responses(Format):
     def with_note(self, body: Body, text: str) -> Body:
         return body | {"input": [*_history(body), {"role": "user", "content": text}]}
 
+    def history(self, body: Body) -> list[Body]:
+        return _history(body)
+
+    def without_reasoning(self, body: Body) -> Body:
+        """An item with an id is refused without the reasoning that came before it."""
+        kept = [entry for entry in _history(body) if entry.get("type") != "reasoning"]
+        return body | {"input": [without(entry, "id") if _stands_alone(entry) else entry for entry in kept]}
+
+    def with_items(self, body: Body, items: Mapping[str, Body]) -> Body:
+        return body | {"input": [items.get(_reference(entry), entry) for entry in _history(body)]}
+
     def question(self, like: Body, text: str, tool: str = "") -> Body:
         settings = without(parts.with_only_tool(like, tool, _FOR_TOOLS), *_FOR_HISTORY)
         return settings | {"input": [*parts.opening(_history(like)), {"role": "user", "content": text}]}
@@ -107,7 +123,9 @@ class Responses(Format):
         spelled_out = without(body, "previous_response_id")
         if follows := earlier.get("previous_response_id"):
             spelled_out["previous_response_id"] = follows
-        turn = [_call_item(call) for call in said.tool_calls] or [{"role": "assistant", "content": said.text}]
+        turn = [_call_item(call) for call in said.tool_calls]
+        if said.text or not turn:
+            turn.insert(0, {"role": "assistant", "content": said.text})
         return spelled_out | {"input": [*_history(earlier), *turn, *_history(body)]}
 
     def _assembled(self, raw: bytes, oversize: bool) -> Body:
@@ -153,6 +171,16 @@ class Responses(Format):
             painter = next((tool["model"] for tool in tools if tool.get("model")), _DEFAULT_PAINTER)
             paintings.append(body["tool_usage"]["image_gen"] | {"type": "image", "model": painter})
         return bill_in(body, wrote, _tool_uses(body), paintings)
+
+    def unfinished_id(self, raw: bytes) -> str:
+        body = object_in(raw) if b'"queued"' in raw or b'"in_progress"' in raw else {}
+        return string(body.get("id")) if body.get("status") in ("queued", "in_progress") else ""
+
+    def output_items(self, raw: bytes) -> dict[str, Body]:
+        return {item["id"]: item for item in objects_in(self.whole(raw).get("output")) if item.get("id")}
+
+    def _hosted_results(self, body: Body, said: str) -> Iterator[Item]:
+        return hosted_results.in_responses(body, said)
 
     def response(self, body: Body, text: str, tool: str = "") -> bytes:
         if tool:
@@ -208,6 +236,16 @@ def _tool_uses(body: Body) -> dict[str, int]:
 
 def _call_item(call: ToolCall) -> Body:
     return {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}
+
+
+def _reference(entry: Body) -> str:
+    """Return the id of the item that an entry stands for, if it is no more than that."""
+    is_reference = entry.get("type") == "item_reference" or without(entry, "id") in ({}, {"type": None})
+    return string(entry.get("id")) if is_reference else ""
+
+
+def _stands_alone(entry: Body) -> bool:
+    return "role" in entry or "call_id" in entry
 
 
 def _history(body: Body) -> list[Body]:

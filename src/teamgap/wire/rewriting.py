@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import accumulate, pairwise
 from typing import Any
 
-from teamgap.wire.encoding import encode, is_stream, parse
+from teamgap.wire.encoding import data_lines, encode, is_stream, parse
 
 Edit = tuple[int, int, str]
 """A start, an end, and the text that takes its place."""
@@ -24,13 +24,14 @@ def rewritten(raw: bytes, editor: Editor, pieces: str) -> bytes:
         return encode(_edited([parse(raw)], editor, "")[0])
     lines = raw.splitlines(keepends=True)
     events = {}
-    for number, line in enumerate(lines):
-        if line.startswith(b"data:"):
-            with suppress(ValueError):
-                events[number] = parse(line[5:])
-    for number, event in zip(events, _edited(list(events.values()), editor, pieces), strict=True):
-        ending = lines[number][len(lines[number].rstrip(b"\r\n")) :]
-        lines[number] = b"data: " + encode(event) + ending
+    for numbers, data in data_lines(lines):
+        with suppress(ValueError):
+            events[tuple(numbers)] = parse(data)
+    for (first, *others), event in zip(events, _edited(list(events.values()), editor, pieces), strict=True):
+        ending = lines[first][len(lines[first].rstrip(b"\r\n")) :]
+        lines[first] = b"data: " + encode(event) + ending
+        for number in others:
+            lines[number] = b""
     return b"".join(lines)
 
 

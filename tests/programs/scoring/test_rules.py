@@ -69,6 +69,13 @@ RIGHT = [
     ("contains", 12.5, "The total is 12.50."),
     ("contains", "5 km", "It is 5 kilometres away."),
     *[("contains", "no", answer) for answer in ("No, it is not.", "The answer is **no**.", "No\nThey differ.")],
+    *[("contains", "approved", answer) for answer in ('{"approved": true}', '{"status": "approved"}', "Approved: yes")],
+    *[("contains", "approved", answer) for answer in ("Approved: no issues", "It is not late, so it is approved")],
+    ("contains", "Rome", "It is not Milan but Rome."),
+    ("contains", "5 pears", "Here is the answer:\n- 12 apples\n- 5 pears"),
+    *[(kind, 68, "Here is the answer:\n1. 68") for kind in ("contains", "number")],
+    ("number", 68, "Here is the answer:\n1. Refund: 68\n2. It is paid by card"),
+    ("number", 68, "Steps:\n1. Price: 80\n2. Fee: 12\nAnswer: 68"),
 ]
 WRONG = [
     ("exact", "Paris", "Paris, France"),
@@ -119,7 +126,23 @@ WRONG = [
     *[("contains", "no", answer) for answer in ("I found no information", "No idea.", "Yes or no?", "Yes. No.")],
     ("contains", "A", "That is a hard one: B."),
     *[("contains", "approved", answer) for answer in ("It has not been approved.", "It is approved or denied.")],
+    *[("contains", "approved", answer) for answer in ('{"approved": false}', "{'approved': False}", "Approved: no")],
+    *[("contains", "approved", answer) for answer in ("not fully approved", '```json\n{"approved":null}\n```')],
+    *[(kind, 2, "Here is the answer:\n1. Rome\n2. Milan") for kind in ("contains", "number")],
+    *[(kind, 1, "Here is the answer:\n1. 68") for kind in ("contains", "number")],
+    ("number", 70, "Here is the answer:\n- Price: 80\n- Refund: 68"),
 ]
+OPEN = [
+    *[("contains", "approved", answer) for answer in ("I don't think it is approved", '{"approved": "pending"}')],
+    ("contains", "approved", '{"approved": false, "why": "only managers get approved"}'),
+    *[("number", expected, "Here is the answer:\n- Price: 80\n- Refund: 68") for expected in (68, 80)],
+    ("number", 80, "**Answer:**\n\n1. The price is 80.\n2. The refund is 68."),
+]
+
+
+@pytest.mark.parametrize(("kind", "expected", "answer"), OPEN)
+def test_an_answer_with_no_one_reading_has_no_score(kind, expected, answer):
+    assert score(kind, answer, Task(input="q", expected=expected)) is None
 
 
 @pytest.mark.parametrize(("kind", "expected", "answer"), RIGHT)

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 
 from teamgap.core.events import Reply
-from teamgap.wire.request import Request
+from teamgap.core.stored_programs.exchange import Exchange
+from teamgap.secrets.keys import hide_keys
+from teamgap.wire.formats import FORMATS
+from teamgap.wire.request import Item, Request
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,3 +17,11 @@ class Call:
     request: Request
     """As the program sent it, with any history that the provider held for it."""
     reply: Reply
+    hosted: tuple[Item, ...] = ()
+    """The results of the tools that the provider ran for the reply."""
+
+
+def hosted_results_in(exchange: Exchange, reply: Reply) -> tuple[Item, ...]:
+    if exchange.facts["status"] != 200:
+        return ()
+    return FORMATS[exchange.facts["format"]].hosted_results(hide_keys(exchange.response).encode(), reply)

@@ -194,7 +194,8 @@ class _LostEpisode:
             used = [asked.name for call in own for asked in tool_calls_of(call)]
             only_routes = bool(used) and not any(call.reply.text for call in own) and seat != self.final.seat
             relies_on_others = seat == self.final.seat and bool(fetchers)
-            if tools and set(used).isdisjoint(tools) and not only_routes and not relies_on_others:
+            has_called = not set(used).isdisjoint(tools) or any(call.hosted for call in own)
+            if tools and not has_called and not only_routes and not relies_on_others:
                 note = f"{self.names[seat]} replied without calling {' or '.join(tools[:3])}"
                 yield Finding("tool-never-called", [own[-1].index], note)
 

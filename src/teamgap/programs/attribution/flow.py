@@ -121,6 +121,7 @@ class Flow:
         return [other for other in self.calls if other.seat == call.seat and other.index in self.heard[call.index]]
 
     def _sort_results(self, call: Call) -> None:
+        self.fetched += [(call, ToolResult(item, ToolCall(item.tool, ""), call)) for item in call.hosted]
         for result in self._results.in_request(call.request, call.seat, call.index):
             key = (call.seat, result.item, result.asked)
             if key in self._seen_results:

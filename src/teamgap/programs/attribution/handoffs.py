@@ -18,9 +18,14 @@ def is_handoff(tool: str) -> bool:
     return bool(_HANDOFF.match(tool))
 
 
+def is_answer(tool: str) -> bool:
+    """Say whether a tool takes the agent's own answer."""
+    return bool(_OUTPUT.match(tool))
+
+
 def is_plumbing(tool: str) -> bool:
     """Say whether a tool hands off or takes the agent's own answer, and so fetches nothing."""
-    return is_handoff(tool) or bool(_OUTPUT.match(tool))
+    return is_handoff(tool) or is_answer(tool)
 
 
 def is_receipt(result: Item, tool: str) -> bool:

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from teamgap.core.events import ToolCall
 from teamgap.programs.attribution.calls import Call
-from teamgap.programs.attribution.handoffs import is_plumbing, is_receipt
+from teamgap.programs.attribution.handoffs import is_answer, is_plumbing, is_receipt
 from teamgap.programs.attribution.quoting import phrases, plain, quotes
+from teamgap.programs.attribution.written_calls import observation_in, written_calls
 from teamgap.wire.request import Item, Request
 
-_ACTION = re.compile(r"^Action: *(.+)\n+Action Input: *(.*)", re.M)
-_OBSERVATION = re.compile(r"^Observation: *", re.M)
+# smolagents puts this line before a delegate's words.
+_FROM_A_DELEGATE = re.compile(r"Here is the final answer from your managed agent '(.*)':")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,10 +24,8 @@ class ToolResult:
 
 
 def tool_calls_of(call: Call) -> tuple[ToolCall, ...]:
-    """Return the tools that a reply calls, also in the ReAct style, where the call is a line of its text."""
-    if call.reply.tool_calls or "Action Input:" not in call.reply.text:
-        return tuple(call.reply.tool_calls)
-    return tuple(ToolCall(name.strip(), arguments) for name, arguments in _ACTION.findall(call.reply.text))
+    """Return the tools that a reply calls, also where the call is a part of its text."""
+    return tuple(call.reply.tool_calls) or written_calls(call.reply.text, call.request.system)
 
 
 def has_results(request: Request) -> bool:
@@ -36,7 +35,7 @@ def has_results(request: Request) -> bool:
 def _returned(request: Request) -> Iterator[tuple[Item, ToolCall]]:
     """Yield each result in a history with the tool call that it answers."""
     asked: dict[str, ToolCall] = {}
-    action: ToolCall | None = None
+    actions: list[ToolCall] = []
     for item in request.items:
         if item.role == "tool":
             yield item, asked.get(item.call_id) or ToolCall(item.tool, "", item.call_id)
@@ -44,11 +43,11 @@ def _returned(request: Request) -> Iterator[tuple[Item, ToolCall]]:
         for call in item.tool_calls:
             asked[call.id] = call
         if item.role == "assistant":
-            found = _ACTION.search(item.text) if "Action Input:" in item.text else None
-            action = ToolCall(found[1].strip(), found[2]) if found else None
-        if action and (seen := _OBSERVATION.search(item.text)):
-            yield Item("tool", item.text[seen.end() :].strip(), action.name), action
-            action = None
+            actions = [each for each in written_calls(item.text, request.system) if not is_answer(each.name)]
+        if actions and (seen := observation_in(item.text)) is not None:
+            if seen:
+                yield Item("tool", seen, ", ".join(dict.fromkeys(each.name for each in actions))), actions[0]
+            actions = []
 
 
 class ToolResults:
@@ -77,7 +76,27 @@ class ToolResults:
 
     def in_request(self, request: Request, seat: int, before: float) -> list[ToolResult]:
         """Return all the results in a request that a seat made before the given index."""
-        return [ToolResult(item, asked, self.caller(asked, seat, before)) for item, asked in _returned(request)]
+        results = (ToolResult(item, asked, self.caller(asked, seat, before)) for item, asked in _returned(request))
+        return [part for result in results for part in self._parts(result)]
+
+    def _parts(self, result: ToolResult) -> list[ToolResult]:
+        """Take a delegate's words out of a result that several calls of one step share."""
+        tools = result.item.tool.split(", ")
+        if len(tools) == 1 or (delegate := self.delegate(result)) is None:
+            return [result]
+        said = [phrase.words for phrase in phrases(delegate.reply)]
+        lines = result.item.text.splitlines()
+        own = [line for line in lines if _FROM_A_DELEGATE.match(line) or any(plain(line) in each for each in said)]
+        rest = [line for line in lines if line not in own]
+        if not own or not rest:
+            return [result]
+        delegated = "\n".join(own)
+        others = [tool for tool in tools if tool not in _FROM_A_DELEGATE.findall(delegated)] or tools
+        outside = Item("tool", "\n".join(rest), ", ".join(others))
+        return [
+            replace(result, item=replace(result.item, text=delegated)),
+            *self._parts(ToolResult(outside, replace(result.asked, name=others[0]), result.caller)),
+        ]
 
     def delegate(self, result: ToolResult) -> Call | None:
         """Return the call of another seat whose words are the result, if it ran while the tool did."""
@@ -136,7 +155,10 @@ class ToolResults:
 def _holds(request: Request, result: Item) -> bool:
     if result.call_id:
         return any(item.call_id == result.call_id and item.text == result.text for item in reversed(request.items))
-    return any(item == result for item, _ in _returned(request))
+    lines = set(result.text.splitlines())
+    tools = set(result.tool.split(", "))
+    held = (item for item, _ in _returned(request))
+    return any(tools <= set(item.tool.split(", ")) and lines <= set(item.text.splitlines()) for item in held)
 
 
 def _is_source(call: Call, result: ToolResult) -> bool:

@@ -13,7 +13,6 @@ from teamgap.core.fixes.interventions import (
     only,
     reaching,
 )
-from teamgap.core.stored_programs.names import POOLED_RESULTS
 from teamgap.core.stored_programs.seats import Seat
 from teamgap.programs.attribution import flow
 from teamgap.programs.attribution.calls import Call
@@ -35,31 +34,25 @@ class Controls:
     def changes_every_call(self, seat: Seat) -> bool:
         return any(not isinstance(each, ShareToolResults) for each in reaching(seat.name, self.interventions))
 
-    def apply(
-        self,
-        wire: Format,
-        body: Body,
-        request: Request,
-        seat: int,
-        seats: Sequence[Seat],
-        calls: Sequence[Call],
-        fetched: Fetched,
-    ) -> Body:
-        """Return a seat's request as this condition sends it. With nothing to change, it is the very same object."""
-        for added in self._for(AddInstructions, seats[seat]):
+    def apply(self, wire: Format, body: Body, seat: Seat) -> Body:
+        """Return a seat's request with its instructions and model. With nothing to change, it is the same object."""
+        for added in self._for(AddInstructions, seat):
             body = wire.with_instructions(body, added.text)
-        for swap in self._for(SwapModel, seats[seat]):
+        for swap in self._for(SwapModel, seat):
             body = wire.with_model(body, swap.model)
+        return body
+
+    def results_for(
+        self, request: Request, seat: int, seats: Sequence[Seat], calls: Sequence[Call], fetched: Fetched
+    ) -> list[str]:
+        """Return the other seats' tool results that a request is to carry."""
         sources = [other for other in sorted(fetched) if other != seat and self._reaches(other, seats, request, calls)]
         held = {item.text for item in request.items}
-        lines = [
+        return [
             f"{seats[other].name} {line}"
             for other in sources
             for line in result_lines(item for item in fetched[other] if item.text not in held)
         ]
-        if lines:
-            body = wire.with_note(body, "\n\n".join([POOLED_RESULTS, *lines]))
-        return body
 
     def _reaches(self, source: int, seats: Sequence[Seat], request: Request, calls: Sequence[Call]) -> bool:
         """Whether a seat's tool results go with this request."""

@@ -8,7 +8,7 @@ from teamgap.core.stored_programs.seats import Seat
 from teamgap.core.text import replace_unsendable
 from teamgap.engine.recorder import Recorder
 from teamgap.secrets.keys import hide_keys
-from teamgap.wire.request import Request
+from teamgap.wire.request import Item, Request
 
 
 class Journal:
@@ -26,11 +26,11 @@ class Journal:
     def note(self, kind: str, /, **data: Any) -> None:
         self._add(Noted(kind, data))
 
-    def place(self, seat: int, request: Request, reply: Reply) -> int:
+    def place(self, seat: int, request: Request, reply: Reply, hosted: Sequence[Item]) -> int:
         """Log what led to a reply, and return the index that the reply is to be committed at."""
         last_own = max((place for place, item in enumerate(request.items) if item.role == "assistant"), default=-1)
         new = request.items[last_own + 1 :]
-        for item in new:
+        for item in (*new, *hosted):
             if item.role == "tool":
                 self._add(Returned(_storable(item.text), seat, _storable(item.tool)))
         prompt = "\n\n".join(item.text for item in new if item.role == "user")

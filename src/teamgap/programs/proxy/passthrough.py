@@ -19,7 +19,8 @@ from teamgap.planning.jobs import BudgetSpent
 from teamgap.programs.network.incoming import Incoming, for_a_read_body
 from teamgap.programs.network.links import Link
 from teamgap.programs.proxy.stopwatch import Stopwatch
-from teamgap.programs.proxy.upstream import Upstreams, has_waited
+from teamgap.programs.proxy.upstream import has_waited
+from teamgap.programs.proxy.upstreams import Upstreams
 from teamgap.wire.encoding import json_or_text
 from teamgap.wire.errands import Order
 from teamgap.wire.faults import Fault, LastingLimit, classify
@@ -45,7 +46,7 @@ class _ForwardedQuestion(Errand):
 
 async def pass_through(
     upstreams: Upstreams, incoming: Incoming, stopwatch: Stopwatch, recorder: Recorder
-) -> web.StreamResponse:
+) -> web.Response:
     """Forward a request, and bill it to the recorder's log. Raise Fault or BudgetSpent if it gets no answer."""
     passage = _Forwarding(incoming, _order_of(incoming), stopwatch)
     caller = _caller_for(upstreams, incoming, passage.order)

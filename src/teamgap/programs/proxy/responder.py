@@ -11,19 +11,20 @@ import orjson
 from teamgap.core.events import MUTED_AUTHOR, USER, Reply
 from teamgap.core.stored_programs.exchange import Exchange
 from teamgap.engine.recorder import Recorder
-from teamgap.programs.attribution.calls import Call
+from teamgap.programs.attribution.calls import Call, hosted_results_in
 from teamgap.programs.attribution.seats import Seats
 from teamgap.programs.network.incoming import NAMES_A_KEY
 from teamgap.programs.proxy.journal import Journal
 from teamgap.programs.proxy.muting import MadeUp
-from teamgap.programs.proxy.upstream import Transfer, Upstreams, question_for
+from teamgap.programs.proxy.upstream import Transfer, question_for
+from teamgap.programs.proxy.upstreams import Upstreams
 from teamgap.programs.replay.masking import Masker, digest
 from teamgap.programs.replay.recording import Recording
 from teamgap.secrets.keys import hide_keys
 from teamgap.wire.faults import Fault
-from teamgap.wire.format import Format
+from teamgap.wire.held import HeldState, HeldTurn
 from teamgap.wire.replies import REFUSED
-from teamgap.wire.request import Body, HeldHistories, Request
+from teamgap.wire.request import Body, Request
 
 # A run folder may be published, and these headers name an account or only fill it.
 _NOT_KEPT = re.compile("cookie|organization|project|account|workspace|^(?:cf-|server$|date$|alt-svc|strict-)", re.I)
@@ -39,6 +40,8 @@ class Shared:
     seats: Seats
     masker: Masker
     save_seats: Callable[[], None]
+    conversations: set[str] = field(default_factory=set)
+    """The ids of those at a provider that a play has used."""
 
 
 @dataclass(frozen=True)
@@ -62,9 +65,7 @@ class Responder(ABC):
     calls: list[Call] = field(default_factory=list, init=False)
     rejections: dict[int, tuple[Fault, Reply]] = field(default_factory=dict, init=False)
     """For each seat whose last call was turned away or refused, why."""
-    histories: HeldHistories = field(default_factory=HeldHistories, init=False)
-    _written: dict[str, tuple[Body, Reply]] = field(default_factory=dict, init=False)
-    """The request and the reply of each response that no provider holds, by its id."""
+    held: HeldState = field(default_factory=HeldState, init=False)
 
     @abstractmethod
     async def respond(self, asking: PendingCall) -> Exchange: ...
@@ -73,24 +74,16 @@ class Responder(ABC):
     def recorder(self) -> Recorder:
         """Return the log that is billed for the requests which are no chat."""
 
-    def with_written_turn(self, wire: Format, body: Body, request: Request) -> Body:
-        """Spell out the turn that a request follows, if no model wrote it and so no provider holds it."""
-        if request.follows in self._written:
-            return wire.after_turn(body, *self._written[request.follows])
-        return body
-
-    def _note(self, index: int, asking: PendingCall, reply: Reply, exchange: Exchange) -> None:
-        self.calls.append(Call(index, asking.seat, asking.request, reply))
-        if response_id := exchange.facts.get("id"):
-            self.histories.add(response_id, asking.request, reply)
-            if reply.author in (USER, MUTED_AUTHOR):
-                self._written[response_id] = (exchange.request, reply)
+    def _note(self, index: int, asking: PendingCall, reply: Reply, exchange: Exchange, is_live: bool = False) -> None:
+        seat = asking.seat
+        self.calls.append(Call(index, seat, asking.request, reply, hosted_results_in(exchange, reply)))
+        self.held.add(HeldTurn(asking.transfer.wire, exchange, asking.request, reply, is_live))
         if kind := exchange.facts.get("rejected"):
-            self.rejections[asking.seat] = Fault(kind, reply.reasoning), reply
+            self.rejections[seat] = Fault(kind, reply.reasoning), reply
         elif reply.finish == REFUSED:
-            self.rejections[asking.seat] = Fault("refused", f"{reply.author}: {reply.text or reply.reasoning}"), reply
+            self.rejections[seat] = Fault("refused", f"{reply.author}: {reply.text or reply.reasoning}"), reply
         else:
-            self.rejections.pop(asking.seat, None)
+            self.rejections.pop(seat, None)
 
 
 @dataclass
@@ -136,8 +129,8 @@ class EpisodeResponder(Responder):
         reply = replace(
             reply, seat=asking.seat, answers=match.original.reply.answers if match else digest(transfer.wire, body)
         )
-        index = self.journal.place(asking.seat, asking.request, reply)
-        self._note(index, asking, reply, exchange)
+        index = self.journal.place(asking.seat, asking.request, reply, hosted_results_in(exchange, reply))
+        self._note(index, asking, reply, exchange, is_live=not reply.replayed)
         self.shared.save_seats()
         storable = self.inherited.with_readings(_storable(exchange, transfer, reply), body)
         if match and inherited is match.original:

@@ -1,7 +1,7 @@
 """Makes a condition's changes to the calls of one episode, and tells afterwards whether they took."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -12,10 +12,11 @@ from teamgap.core.stored_programs.names import ASKED_ALONE, NOT_AS_PLANNED, NOT_
 from teamgap.core.stored_programs.seats import Seat
 from teamgap.core.text import as_text
 from teamgap.programs.attribution import flow
-from teamgap.programs.attribution.calls import Call
+from teamgap.programs.attribution.calls import Call, hosted_results_in
 from teamgap.programs.attribution.quoting import plain
 from teamgap.programs.proxy.controls import Controls, result_lines
 from teamgap.programs.proxy.muting import MUTED, MadeUp, neutral_reply
+from teamgap.programs.proxy.notes import Notes
 from teamgap.programs.tasks import Task
 from teamgap.store.reader import Store
 from teamgap.wire.format import Format
@@ -32,6 +33,8 @@ class OneCall:
     task_text: str
     tool: str
     """The tool through which it gave the answer, if it did not give it as text."""
+    hosted: Sequence[Item] = ()
+    """What the provider's own tools gave it during that call."""
 
 
 class Flaw(NamedTuple):
@@ -46,6 +49,7 @@ class Steering:
     """Those of the team's own episode, where this one draws on it."""
     one_call: OneCall | None = None
     _fetched: dict[int, list[Item]] = field(default_factory=lambda: defaultdict(list))
+    _notes: Notes = field(default_factory=Notes)
     _has_changed: bool = False
     _has_muted: bool = False
     _has_decided: bool = False
@@ -54,16 +58,30 @@ class Steering:
         self, wire: Format, body: Body, request: Request, seat: int, seats: Sequence[Seat], calls: Sequence[Call]
     ) -> Body:
         """Return a seat's request as this condition sends it. With nothing to change, it is the very same object."""
-        known = {item.text for item in self._fetched[seat]}
-        self._fetched[seat] += [item for item in flow.outside_results(request, seat, calls) if item.text not in known]
-        sent = body
+        self._note_results(seat, flow.outside_results(request, seat, calls))
+        for call in calls:
+            if call.hosted:
+                self._note_results(call.seat, call.hosted)
+        lines = self.controls.results_for(request, seat, seats, calls, self._fetched)
         if self.one_call and seat == self.one_call.seat and len(_calls_of(seat, calls)) == self.one_call.earlier:
-            results = result_lines(item for own in self._fetched.values() for item in own)
-            question = [self.one_call.task_text, *(f"You {line}" for line in results), ASKED_ALONE]
-            sent = wire.question(body, "\n\n".join(question), self.one_call.tool)
-        sent = self.controls.apply(wire, sent, request, seat, seats, calls, self._fetched)
+            sent = self._question(wire, body, request, self.one_call)
+        else:
+            sent = self._notes.attach(wire, body, request, seat, calls, lines)
+        sent = self.controls.apply(wire, sent, seats[seat])
         self._has_changed |= sent is not body
         return sent
+
+    def _note_results(self, seat: int, results: Iterable[Item]) -> None:
+        known = {item.text for item in self._fetched[seat]}
+        self._fetched[seat] += [item for item in results if item.text not in known]
+
+    def _question(self, wire: Format, body: Body, request: Request, one_call: OneCall) -> Body:
+        results = result_lines([*(item for own in self._fetched.values() for item in own), *one_call.hosted])
+        question = [one_call.task_text, *(f"You {line}" for line in results), ASKED_ALONE]
+        asked = wire.question(body, "\n\n".join(question), one_call.tool)
+        if request.held_system and not wire.read_request(asked).held_system:
+            return wire.with_instructions(asked, request.held_system)
+        return asked
 
     def reply_for(self, request: Request, seat: int, seats: Sequence[Seat]) -> MadeUp | None:
         """Return the reply that stands in for a muted seat's, or None if the seat is not muted."""
@@ -114,7 +132,8 @@ def steering_for(store: Store, plan: Plan, task: Task) -> Steering:
     tool = ""
     if final.tool_calls and flow.gave(replace(final, text=""), ending["answer"]):
         tool = final.tool_calls[-1].name
-    return replace(steering, one_call=OneCall(final.seat, earlier, as_text(task.input), tool))
+    hosted = hosted_results_in(store.exchanges(source)[place], final)
+    return replace(steering, one_call=OneCall(final.seat, earlier, as_text(task.input), tool, hosted))
 
 
 def _calls_of(seat: int, calls: Sequence[Call]) -> list[Call]:

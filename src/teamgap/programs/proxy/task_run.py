@@ -14,6 +14,8 @@ from multidict import CIMultiDict
 from teamgap.core.stored_programs.exchange import Exchange
 from teamgap.programs.network.incoming import Incoming
 from teamgap.programs.proxy.passthrough import pass_through
+from teamgap.programs.proxy.provider_state import ProviderState
+from teamgap.programs.proxy.refitting import Fit
 from teamgap.programs.proxy.responder import PendingCall, Responder, without_keys
 from teamgap.programs.proxy.steering import Steering
 from teamgap.programs.proxy.stopwatch import Stopwatch
@@ -21,6 +23,7 @@ from teamgap.programs.proxy.upstream import Transfer
 from teamgap.programs.replay.masking import digest
 from teamgap.secrets.keys import restore_keys_in, restore_keys_in_json
 from teamgap.wire.encoding import parse
+from teamgap.wire.faults import Fault
 from teamgap.wire.format import Format
 from teamgap.wire.request import Body, Request
 
@@ -59,6 +62,7 @@ class TaskRun:
         self.stopwatch = Stopwatch()
         """The program's own time. It stands still while a call waits for us or for a model."""
         self._finder = self._shared.seats.finder(responder.task_text)
+        self._state = ProviderState(responder.held, self._shared.conversations)
         self._deliveries: dict[str, list[_Delivery]] = defaultdict(list)
         self._ending: set[asyncio.Future[Exchange]] = set()
         self._requests = 0
@@ -70,7 +74,8 @@ class TaskRun:
         try:
             if incoming.wire:
                 return await self._handle_chat(incoming.wire, incoming)
-            return await self._pass_through(incoming)
+            replayed = self._state.replayed_response(incoming)
+            return await self._pass_through(incoming) if replayed is None else replayed
         except Exception as error:
             self._interrupt(error)
             return web.Response(status=400, text=_ENDED)
@@ -90,23 +95,29 @@ class TaskRun:
         """The task does not end before this request has, since its failure must keep the task from a score."""
         self.in_flight.add(ended := asyncio.get_running_loop().create_future())
         try:
-            return await pass_through(self._shared.upstreams, incoming, self.stopwatch, self.responder.recorder())
+            response = await pass_through(self._shared.upstreams, incoming, self.stopwatch, self.responder.recorder())
+            self._state.note(incoming, response)
+            return response
         finally:
             self.in_flight.discard(ended)
             ended.set_result(None)
 
     async def _handle_chat(self, wire: Format, incoming: Incoming) -> web.StreamResponse:
+        if self._ending:
+            # The program has read these streams to their end, so this request may already depend on them.
+            await asyncio.wait(self._ending)
         try:
             body = wire.body_of(incoming.path, incoming.url.query, dict(parse(incoming.body)))
-            request = self.responder.histories.whole(wire.read_request(without_keys(body)))
+            request = self.responder.held.read(wire, without_keys(body))
         except (ValueError, TypeError) as error:
             return web.Response(status=400, body=wire.error(f"teamgap cannot read this request: {error}"))
         self._requests += 1
         if self._requests > self.max_calls:
             raise EndlessCalls
-        if self._ending:
-            # The program has read these streams to their end, so this request may already depend on them.
-            await asyncio.wait(self._ending)
+        if reason := self._state.why_not_followed(request):
+            endpoint = self._shared.upstreams.caller(incoming, request.model).endpoint
+            endpoint.stopped = f"teamgap cannot follow what the provider holds for the program: {reason}"
+            raise Fault("stop", endpoint.stopped)
         asking, passes = self._asking(wire, body, request, incoming), wire.stream_filter(body)
         key, stream = digest(wire, body), web.StreamResponse()
 
@@ -138,15 +149,23 @@ class TaskRun:
     def _asking(self, wire: Format, written: Body, request: Request, incoming: Incoming) -> PendingCall:
         """Find a request's seat, and make the condition's changes to it."""
         responder = self.responder
-        seat = self._finder.seat_of(self._shared.masker.text(request.system, time.time()), request, incoming.agent)
-        seats, body = self._shared.seats.all, responder.with_written_turn(wire, written, request)
+        seat = self._seat_of(request, incoming)
+        seats, body = self._shared.seats.all, responder.held.with_written_turns(wire, written, request)
         sent = self.steering.request_of(wire, body, request, seat, seats, responder.calls)
         if sent is not body:
             # What a condition adds was stored without its secrets.
             sent = restore_keys_in(sent)
-        as_sent = request if sent is body else responder.histories.whole(wire.read_request(sent))
-        transfer = Transfer(wire, incoming, sent, as_sent, written)
+        as_sent = request if sent is body else responder.held.read(wire, sent)
+        fit = Fit(as_sent.model != request.model, self.steering.has_changed, responder.held)
+        transfer = Transfer(wire, incoming, sent, as_sent, written, fit)
         return PendingCall(transfer, request, seat, self.steering.reply_for(request, seat, seats))
+
+    def _seat_of(self, request: Request, incoming: Incoming) -> int:
+        followed = self.responder.held.turns.get(request.follows or "")
+        if followed and not (request.system or incoming.agent):
+            # Nothing says that another agent has taken the chat over.
+            return followed.reply.seat
+        return self._finder.seat_of(self._shared.masker.text(request.system, time.time()), request, incoming.agent)
 
     def _sent_before(self, key: str, incoming: Incoming) -> _Delivery | None:
         """Return the call that a program tired of waiting for and now sends again. It is paid for once."""

@@ -1,11 +1,11 @@
 """Sends a program's calls on to its provider, as an agent, so that they get a game's budget and fault handling."""
 
+import asyncio
 import re
 import time
 from bisect import bisect_left
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
-from uuid import uuid4
 
 import aiohttp
 import orjson
@@ -13,17 +13,13 @@ from yarl import URL
 
 from teamgap.core.events import Reply
 from teamgap.core.rules.table import Question
-from teamgap.engine.agent_pool import AgentPool
-from teamgap.engine.calls import Caller
-from teamgap.engine.recorder import Recorder
 from teamgap.models.base import Agent
-from teamgap.models.pricing.prices import Price
 from teamgap.models.providers.http import MOST_BYTES
-from teamgap.models.spec import DEFAULT_OUTPUT_CAP, AgentSpec, spec_from
+from teamgap.models.spec import DEFAULT_OUTPUT_CAP, AgentSpec
 from teamgap.programs.network.incoming import Incoming, for_a_read_body
-from teamgap.programs.network.links import Link, Links
+from teamgap.programs.network.links import Link
+from teamgap.programs.proxy.refitting import Fit, Fitter
 from teamgap.secrets.keys import hide_keys
-from teamgap.secrets.urls import public_url
 from teamgap.wire.encoding import json_or_text
 from teamgap.wire.errands import LONGEST_REPLY
 from teamgap.wire.faults import Fault, LastingLimit, classify
@@ -35,6 +31,7 @@ _NOTICEABLE_SECONDS = 1.0
 _CAPS = range(DEFAULT_OUTPUT_CAP, LONGEST_REPLY + 1, 1024)
 _STATES_A_LIMIT = re.compile(r"max\w* ?tokens.*\b\d{4,6}\b", re.IGNORECASE)
 _ROOM_TO_REASON = 32_768
+_FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.05, 2.0
 
 
 @dataclass
@@ -47,6 +44,7 @@ class Transfer:
     request: Request
     written: Body
     """The body as the program wrote it. While nothing is changed, `body` is the very same object."""
+    fit: Fit = field(default_factory=Fit)
     on_chunk: Callable[[bytes], Awaitable[None]] | None = None
     """Gets each piece of a stream as it arrives."""
     status: int = 0
@@ -86,7 +84,7 @@ class Upstream(Agent):
 
     def __init__(self, spec: AgentSpec, link: Link) -> None:
         super().__init__(spec)
-        self._link = link
+        self._link, self._fitter = link, Fitter()
         self._own_limit = LONGEST_REPLY
         """What the model is known not to exceed. A cap of that or more is not sent."""
 
@@ -122,6 +120,7 @@ class Upstream(Agent):
             raise Fault("error", "the stream broke off after the program had read a part of it")
         if transfer.is_outage or has_waited(transfer.began):
             transfer.was_held_up = True
+        transfer.fit.refits = self._fitter.known(transfer.wire, transfer.body, transfer.fit)
         try:
             reply = await self._attempt(transfer)
         except Fault as fault:
@@ -151,17 +150,13 @@ class Upstream(Agent):
         raise Fault("temporary", f"{cut}, which --budget had set", billed=reply)
 
     async def _attempt(self, transfer: Transfer) -> Reply:
-        transfer.status, transfer.raw = 0, bytearray()
-        try:
-            async with self._link.send("POST", *_outgoing(transfer)) as response:
-                await _read(response, transfer)
-        except (aiohttp.ClientError, ValueError) as error:
-            raise self._link.route.broken_exchange(error) from None
-        if self._link.route.is_refusal(response):
-            raise self._link.route.refusal(response.status)
+        wire, fit = transfer.wire, transfer.fit
+        sent = fit.applied(wire.for_upstream(transfer.body, transfer.cap))
+        response = await self._exchange(transfer, "POST", *_outgoing(transfer, sent))
         if response.status == 200:
-            reply, transfer.response_id = transfer.wire.read_response(bytes(transfer.raw))
-            return reply
+            self._fitter.learn(wire, transfer.body, sent, fit)
+            await self._wait_for_the_end(transfer)
+            return _reply_in(transfer)
         fault = classify(response.status, response.headers, json_or_text(bytes(transfer.raw)))
         if _may_refuse_our_cap(transfer, fault):
             # The model cannot write so much, so what is reserved holds with no cap.
@@ -169,16 +164,61 @@ class Upstream(Agent):
                 self._own_limit = min(self._own_limit, transfer.cap or LONGEST_REPLY)
             transfer.cap = None
             return await self._attempt(transfer)
+        if response.status in (400, 404, 422) and (
+            refit := self._fitter.next_refit(wire, transfer.body, sent, fit, fault)
+        ):
+            fit.refits.append(refit)
+            return await self._attempt(transfer)
         if fault.kind == "stop" and response.status not in (401, 403) and not isinstance(fault, LastingLimit):
             transfer.is_wrongly_set_up = True
             raise Fault("error", fault.message)
         raise fault
 
+    async def _exchange(
+        self, transfer: Transfer, method: str, url: URL, raw: bytes, headers: Mapping[str, str]
+    ) -> aiohttp.ClientResponse:
+        transfer.status, transfer.raw = 0, bytearray()
+        try:
+            async with self._link.send(method, url, raw, headers) as response:
+                await _read(response, transfer)
+        except (aiohttp.ClientError, ValueError) as error:
+            raise self._link.route.broken_exchange(error) from None
+        if self._link.route.is_refusal(response):
+            raise self._link.route.refusal(response.status)
+        return response
 
-def _outgoing(transfer: Transfer) -> tuple[URL, bytes, Mapping[str, str]]:
+    async def _wait_for_the_end(self, transfer: Transfer) -> None:
+        """Poll for a response that is made in the background, so that it is billed, logged and replayed whole."""
+        url, pause = transfer.incoming.url, _FIRST_POLL_SECONDS
+        unfinished = transfer.wire.unfinished_id(bytes(transfer.raw))
+        while unfinished:
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, _LONGEST_POLL_SECONDS)
+            address = (url / unfinished).with_query(url.query)
+            try:
+                await self._exchange(transfer, "GET", address, b"", transfer.incoming.headers)
+            except Fault:
+                continue  # The work goes on at the provider, and the call's deadline ends the wait.
+            if transfer.status == 200:
+                unfinished = transfer.wire.unfinished_id(bytes(transfer.raw))
+            elif transfer.status < 500 and transfer.status != 429:
+                problem = f"the background response {unfinished} could not be fetched (HTTP {transfer.status})"
+                raise Fault("stop", problem, maybe_billed=True)
+
+
+def _reply_in(transfer: Transfer) -> Reply:
+    wire, fit = transfer.wire, transfer.fit
+    reply, transfer.response_id = wire.read_response(bytes(transfer.raw))
+    if fit.stops:
+        transfer.raw = bytearray(fit.cut_at_a_stop(wire, bytes(transfer.raw), reply))
+        reply, _ = wire.read_response(bytes(transfer.raw))
+    return replace(reply, altered=fit.altered)
+
+
+def _outgoing(transfer: Transfer, body: Body) -> tuple[URL, bytes, Mapping[str, str]]:
     """Return the address, the body and the headers to send. With nothing to change, they are the program's own."""
     wire, incoming = transfer.wire, transfer.incoming
-    url, raw, body = incoming.url, incoming.body, wire.for_upstream(transfer.body, transfer.cap)
+    url, raw = incoming.url, incoming.body
     if body is not transfer.written:
         path, fields = wire.route(incoming.path, body)
         raw = orjson.dumps(fields)
@@ -207,7 +247,8 @@ async def _read(response: aiohttp.ClientResponse, transfer: Transfer) -> None:
         transfer.raw += chunk
         if len(transfer.raw) > MOST_BYTES:
             raise Fault("error", f"the response is longer than {MOST_BYTES // 2**20} MB", maybe_billed=True)
-        if is_stream and transfer.on_chunk:
+        # A reply that we must cut is passed on whole.
+        if is_stream and transfer.on_chunk and not transfer.fit.stops:
             await transfer.on_chunk(chunk)
     if is_stream:
         transfer.raw = bytearray(transfer.wire.as_events(bytes(transfer.raw)))
@@ -216,50 +257,3 @@ async def _read(response: aiohttp.ClientResponse, transfer: Transfer) -> None:
 def _transfer_of(question: Question) -> Transfer:
     assert isinstance(question, WireQuestion) and question.transfer is not None
     return question.transfer
-
-
-class Upstreams:
-    """The models that a program turns out to call."""
-
-    def __init__(self, agent_pool: AgentPool, prices: Mapping[str, str]) -> None:
-        self._agent_pool, self._prices = agent_pool, prices
-        self.links = Links()
-        self._callers: dict[tuple[URL, str, str, object], Caller] = {}
-        self._outside: Recorder | None = None
-        self.has_failed_outside = False
-        """A request that belongs to no task got no answer. The program or the scorer may have gone on without it."""
-        agent_pool.closing.push_async_callback(self.links.close)
-
-    @property
-    def is_stopped(self) -> bool:
-        return any(caller.endpoint.stopped for caller in self._callers.values())
-
-    def caller(
-        self, incoming: Incoming, model: str, kind: Callable[[AgentSpec, Link], Agent] = Upstream, price: str = ""
-    ) -> Caller:
-        link, provider = self.links.to(incoming.url), incoming.provider.name
-        key = (link.origin, provider, model, kind)
-        if key not in self._callers:
-            # A program may spend while it is imported, before any plan is stored.
-            self._agent_pool.open()
-            price = price or self._prices.get(model, "")
-            spec = self._agent_pool.capped(spec_from(provider, model, {"price": price} if price else {}, ""))
-            spec = replace(spec, served_at=public_url(str(incoming.url)))
-            caller = self._callers[key] = self._agent_pool.new_caller(kind(spec, link))
-            if self._agent_pool.budget and not Price(spec).known:
-                caller.endpoint.stopped = (
-                    f"--budget needs the price of {model}, which is unknown; in the system file, add "
-                    f"prices: {{{model}: INPUT/OUTPUT}}, in dollars for a million tokens"
-                )
-        return self._callers[key]
-
-    def outside_recorder(self) -> Recorder:
-        """Return the log that is billed for the requests which belong to no episode."""
-        if self._outside is None:
-            self._agent_pool.open()
-            store = self._agent_pool.store
-            # Each command has its own, since a merge keeps one log of each name.
-            log = store.open_log(None, f"outside tasks {uuid4().hex}")
-            store.settle(log, "done")
-            self._outside = Recorder(store, log, {}, 0, None, lambda _: None)
-        return self._outside

@@ -80,6 +80,9 @@ class Recording:
             if call is self.withheld or not can_restore(call.exchange.response):
                 self.refusal = "a reply was stored without a secret that it held"
                 return RecordingMatch(call, None)
+            if _is_bound_to_another(call, body):
+                self.refusal = "the model's signed reasoning is bound to the very request of the first play"
+                return RecordingMatch(call, None)
             if continues_history(wire, body):
                 pairs = [*self._renaming.pairs, *pairs]
             if not any(pair.differs for pair in pairs):
@@ -155,6 +158,12 @@ class Recording:
 
 def _readings(call: Recorded) -> Readings:
     return dict(call.exchange.facts.get(_CLOCK, {}))
+
+
+def _is_bound_to_another(call: Recorded, body: Body) -> bool:
+    wire = call.wire
+    is_bound = wire.volatile.bound.search(call.exchange.response)
+    return bool(is_bound) and digest(wire, body) != digest(wire, call.exchange.request)
 
 
 def _said(reply: Reply) -> str:

@@ -22,7 +22,7 @@ from teamgap.programs.proxy.replaying import responder_for
 from teamgap.programs.proxy.responder import Shared
 from teamgap.programs.proxy.steering import steering_for
 from teamgap.programs.proxy.task_run import TaskRun
-from teamgap.programs.proxy.upstream import Upstreams
+from teamgap.programs.proxy.upstreams import Upstreams
 from teamgap.programs.replay.masking import Masker
 from teamgap.programs.runtime.definition import Sources
 from teamgap.programs.runtime.endings import (
@@ -131,7 +131,7 @@ class ProgramPlayer:
         """Only a rule's score is known before the episode is stored."""
         if outcome.failure or self._system.score not in scoring.RULES:
             return True
-        return scoring.score(self._system.score, as_text(outcome.value), task) < 1
+        return scoring.score(self._system.score, as_text(outcome.value), task) != 1
 
     def _log(self, plan: Plan, task: Task, run: TaskRun, outcome: ProgramOutcome, journal: Journal) -> None:
         calls = run.responder.calls

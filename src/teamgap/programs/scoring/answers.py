@@ -26,6 +26,8 @@ _NOTATION = [
         (r"\\\$", "$"),
     )
 ]
+LIST_MARK = re.compile(r"^[ \t]*(?:\d{1,2}[.)]|[-*\u2022]) +", re.MULTILINE)
+_ONLY_ITEM = re.compile(r"(?<=:\n)\s*1[.)] +(?=\S)")
 _SIGNED_PRICE = re.compile(r"(?<!\w)-([$\u20ac\u00a3\u00a5])(?=\d)")
 _LONE_NUMBER = re.compile(r"(?<![\w.])(?<!\d,)([1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.0+|(\.\d+))?(?![.,]?\d)")
 
@@ -36,6 +38,11 @@ def undecorated(text: str) -> str:
     for pattern, spelling in _NOTATION:
         text = pattern.sub(spelling, text)
     return _SIGNED_PRICE.sub(r"\1-", _LINE_MARK.sub("", plain(text).replace("\u2044", "/")))
+
+
+def unlisted(text: str) -> str:
+    """Return text in which each item of a list is a clause, without its number or bullet."""
+    return LIST_MARK.sub("; ", text) if len(LIST_MARK.findall(text)) > 1 else _ONLY_ITEM.sub("", text)
 
 
 def words(text: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Context, Decimal, localcontext
 from itertools import pairwise
 
-from teamgap.programs.scoring.answers import undecorated
+from teamgap.programs.scoring.answers import LIST_MARK, undecorated, unlisted
 from teamgap.programs.scoring.units import CURRENCIES, CURRENCY, SCALE, SCALES, UNIT, names_unit, unit_name
 
 _QUANTITY = re.compile(
@@ -58,7 +58,6 @@ _BOXED = re.compile(r"(?:\\b|\x08)oxed\s?\{")
 _ANSWER_MARK = re.compile(r"\banswer\"?(?: is\b(?! correct| right):?| ?[:=]|$)\s*|<answer>\s*", re.I | re.M)
 _SENTENCE_END = re.compile(r"(?<!\brs)(?<!\bsq)(?<!approx)[.!?] |\n|</", re.IGNORECASE)
 _ASIDE = re.compile(r"(?<=[^\W_]|[%.]) \([^()\n]*\)(?! ?[-+*/=^\u00d7])|(?<=[^\W_]|[%.]) ?\[\d+\]")
-_LIST_NUMBER = re.compile(r"^\d+[.)] ", re.MULTILINE)
 _UNSURE_EXPECTED = re.compile(r"\W?\(.*\d.*\)|.*\d ?[-!]|.*[A-Z][a-z]+ \d+\.\d*[1-9]0+")
 
 
@@ -170,16 +169,22 @@ def final_quantity(answer: str) -> Quantity | None:
     *before, boxed = _BOXED.split(answer)
     if before:
         return _only_quantity(undecorated(_up_to_closing_brace(boxed)).rpartition("=")[2])
-    text = undecorated(answer)
-    if len(_LIST_NUMBER.findall(text)) > 1:
-        text = _LIST_NUMBER.sub("", text)
-    pieces = _ANSWER_MARK.split(text)
+    pieces = _ANSWER_MARK.split(undecorated(unlisted(answer)))
     for marked in reversed(pieces[1:]):
         sentence = _SENTENCE_END.split(marked, maxsplit=1)[0]
         if found := mentions(sentence):
             return _result_of(sentence, found)
     found = mentions(_ASIDE.sub("", pieces[-1])) or mentions(pieces[-1])
     return found[-1].quantity if found else None
+
+
+def listed_quantities(answer: str) -> list[Quantity | None]:
+    """Return each line's quantity, if the last "answer:" opens a list. Nothing says which of them is the answer."""
+    *before, after = _ANSWER_MARK.split(answer.replace("**", ""))
+    if not before or _BOXED.search(answer) or not LIST_MARK.match(after) or len(LIST_MARK.findall(after)) < 2:
+        return []
+    lines = LIST_MARK.sub("", after).splitlines()
+    return [final_quantity(line) for line in lines if mentions(undecorated(line))]
 
 
 def _up_to_closing_brace(text: str) -> str:

@@ -1,0 +1,60 @@
+"""Keeps up with what a provider holds for one play, also through the requests that are no chat."""
+
+import re
+from contextlib import suppress
+
+from aiohttp import web
+
+from teamgap.programs.network.incoming import Incoming
+from teamgap.programs.proxy.responder import without_keys
+from teamgap.secrets.keys import restore_keys_in_json
+from teamgap.wire.encoding import encode
+from teamgap.wire.errands import object_in
+from teamgap.wire.held import HeldState
+from teamgap.wire.request import Request
+from teamgap.wire.responses import Responses
+
+_CONVERSATION = re.compile(r"(?:.+/)?conversations(?:/(?P<id>[^/]+)/items(?P<item>/[^/]+)?)?")
+
+
+class ProviderState:
+    def __init__(self, held: HeldState, used: set[str]) -> None:
+        """`used` holds the conversations of all the command's plays."""
+        self._held, self._used = held, used
+        self._own: set[str] = set()
+        self._shortened: set[str] = set()
+
+    def why_not_followed(self, request: Request) -> str:
+        """Say what a request draws on that teamgap cannot know, or return ""."""
+        if request.references:
+            return f"its item_reference {request.references[0]} is to no response of this task; send the item itself"
+        conversation = request.conversation
+        if conversation in self._shortened:
+            return f"it deleted an item of the conversation {conversation}; send the history itself"
+        if conversation in self._used and conversation not in self._own:
+            return f"its conversation {conversation} holds the turns of another play; create one for each task"
+        if conversation:
+            self._own.add(conversation)
+            self._used.add(conversation)
+        return ""
+
+    def replayed_response(self, incoming: Incoming) -> web.Response | None:
+        """Answer a request for a response that the provider may have forgotten, or never held."""
+        turn = self._held.turns.get(incoming.path.rpartition("/")[2])
+        if incoming.http.method != "GET" or turn is None or turn.is_live or "stream" in incoming.url.query:
+            return None
+        raw = encode(turn.wire.whole(turn.exchange.response.encode()))
+        return web.Response(body=restore_keys_in_json(raw), content_type="application/json")
+
+    def note(self, incoming: Incoming, response: web.Response) -> None:
+        """Take in what a request did to a conversation."""
+        address = _CONVERSATION.fullmatch(incoming.path)
+        if address is None or response.status != 200 or not isinstance(response.body, bytes):
+            return
+        if incoming.http.method == "DELETE" and address["item"]:
+            self._shortened.add(address["id"])
+        elif incoming.http.method == "POST":
+            items = without_keys(object_in(incoming.body)).get("items")
+            conversation = address["id"] or str(object_in(response.body).get("id"))
+            with suppress(ValueError):
+                self._held.add_to_conversation(conversation, Responses().read_request({"input": items}))
