@@ -35,7 +35,7 @@ def test_events_with_no_empty_line_between_them_stay_apart():
     assert event_data(b'data: {"a":1}\ndata: {"b":2}\ndata: [DONE]\n') == [b'{"a":1}', b'{"b":2}', b"[DONE]"]
 
 
-@pytest.mark.parametrize("name", ["chat", "responses", "messages", "gemini"])
+@pytest.mark.parametrize("name", ["chat", "responses", "messages", "gemini", "ollama"])
 def test_a_note_goes_back_to_its_place(name):
     wire = FORMATS[name]
     turns = [{"role": role, "content": role} for role in ("user", "assistant", "user")]
@@ -44,6 +44,11 @@ def test_a_note_goes_back_to_its_place(name):
     first = wire.with_note({wire.history_field: turns[:1]}, "A note.")
     later = wire.with_note_at({wire.history_field: turns}, "A note.", 1)
     assert later[wire.history_field] == [*first[wire.history_field], *turns[1:]]
+
+
+def test_a_lone_prompt_takes_a_note():
+    wire, body = FORMATS["ollama-generate"], {"prompt": "Go."}
+    assert wire.with_note_at(body, "A note.", len(wire.history(body))) == {"prompt": "Go.\n\nA note."}
 
 
 def responses(item):

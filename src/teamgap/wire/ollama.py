@@ -201,6 +201,12 @@ class OllamaGenerate(OllamaChat):
             return body | {"prompt": _joined(text, body.get("prompt"))}
         return body | {"system": _joined(body.get("system"), text)}
 
+    def history(self, body: Body) -> list[Body]:
+        return []
+
+    def with_note_at(self, body: Body, text: str, place: int) -> Body:
+        return self.with_note(body, text)
+
     def with_note(self, body: Body, text: str) -> Body:
         # A raw prompt ends where the reply is to begin.
         if body.get("raw"):

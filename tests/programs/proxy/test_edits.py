@@ -193,8 +193,7 @@ return ask("I had a look.", "lead")
     Path("tasks.jsonl").write_text('{"input": "What is due?", "expected": 68}')
     rows = play(conditions=())
     assert {row["condition"]: row["score"] for row in rows} == {"solo-split": 1, "team-pooled": 1, "team": 0}
-    assert "result-not-passed-on" in of(rows, "team")["findings"]
-    assert "tool-never-called" not in of(rows, "team")["findings"]
+    assert [each["kind"] for each in of(rows, "team")["findings"]] == ["result-not-passed-on"]
 
 
 def test_an_answer_with_no_one_reading_is_not_scored(play, upstream):

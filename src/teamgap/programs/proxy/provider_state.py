@@ -18,24 +18,20 @@ _CONVERSATION = re.compile(r"(?:.+/)?conversations(?:/(?P<id>[^/]+)/items(?P<ite
 
 
 class ProviderState:
-    def __init__(self, held: HeldState, used: set[str]) -> None:
-        """`used` holds the conversations of all the command's plays."""
-        self._held, self._used = held, used
-        self._own: set[str] = set()
-        self._shortened: set[str] = set()
+    def __init__(self, held: HeldState) -> None:
+        self._held = held
+        self._known: set[str] = set()
+        """The conversations whose every item was seen."""
 
     def why_not_followed(self, request: Request) -> str:
         """Say what a request draws on that teamgap cannot know, or return ""."""
         if request.references:
             return f"its item_reference {request.references[0]} is to no response of this task; send the item itself"
-        conversation = request.conversation
-        if conversation in self._shortened:
-            return f"it deleted an item of the conversation {conversation}; send the history itself"
-        if conversation in self._used and conversation not in self._own:
-            return f"its conversation {conversation} holds the turns of another play; create one for each task"
-        if conversation:
-            self._own.add(conversation)
-            self._used.add(conversation)
+        if request.conversation and request.conversation not in self._known:
+            return (
+                f"its conversation {request.conversation} was not created in this task, or had an item deleted; "
+                "create one for each task"
+            )
         return ""
 
     def replayed_response(self, incoming: Incoming) -> web.Response | None:
@@ -52,9 +48,11 @@ class ProviderState:
         if address is None or response.status != 200 or not isinstance(response.body, bytes):
             return
         if incoming.http.method == "DELETE" and address["item"]:
-            self._shortened.add(address["id"])
+            self._known.discard(address["id"])
         elif incoming.http.method == "POST":
             items = without_keys(object_in(incoming.body)).get("items")
             conversation = address["id"] or str(object_in(response.body).get("id"))
+            if not address["id"]:
+                self._known.add(conversation)
             with suppress(ValueError):
                 self._held.add_to_conversation(conversation, Responses().read_request({"input": items}))

@@ -40,8 +40,6 @@ class Shared:
     seats: Seats
     masker: Masker
     save_seats: Callable[[], None]
-    conversations: set[str] = field(default_factory=set)
-    """The ids of those at a provider that a play has used."""
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ class TaskRun:
         self.stopwatch = Stopwatch()
         """The program's own time. It stands still while a call waits for us or for a model."""
         self._finder = self._shared.seats.finder(responder.task_text)
-        self._state = ProviderState(responder.held, self._shared.conversations)
+        self._state = ProviderState(responder.held)
         self._deliveries: dict[str, list[_Delivery]] = defaultdict(list)
         self._ending: set[asyncio.Future[Exchange]] = set()
         self._requests = 0
