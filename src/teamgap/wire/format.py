@@ -134,7 +134,7 @@ class Format(ABC):
     def _request(self, body: Body) -> Request: ...
 
     def history(self, body: Body) -> list[Body]:
-        return listed(body[self.history_field], self.history_field)
+        return listed(body.get(self.history_field, []), self.history_field)
 
     def settings(self, body: Body) -> Body:
         return without(body, *self.not_settings)

@@ -62,12 +62,12 @@ class Steering:
         for call in calls:
             if call.hosted:
                 self._note_results(call.seat, call.hosted)
-        lines = self.controls.results_for(request, seat, seats, calls, self._fetched)
+        sent = self.controls.apply(wire, body, seats[seat])
         if self.one_call and seat == self.one_call.seat and len(_calls_of(seat, calls)) == self.one_call.earlier:
-            sent = self._question(wire, body, request, self.one_call)
+            sent = self._question(wire, sent, request, self.one_call)
         else:
-            sent = self._notes.attach(wire, body, request, seat, calls, lines)
-        sent = self.controls.apply(wire, sent, seats[seat])
+            lines = self.controls.results_for(request, seat, seats, calls, self._fetched)
+            sent = self._notes.attach(wire, sent, request, seat, calls, lines)
         self._has_changed |= sent is not body
         return sent
 
