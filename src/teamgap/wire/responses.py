@@ -29,6 +29,7 @@ from teamgap.wire.fields import (
 from teamgap.wire.format import BRIEF_EFFORTS, Format, Volatile
 from teamgap.wire.replies import Completion, ended_early, failure, joined_thoughts, tool_call
 from teamgap.wire.request import Body, Item, Request
+from teamgap.wire.responses_stream import events_of
 from teamgap.wire.usage import bill_in
 
 _SMALLEST_CAP = 16
@@ -211,7 +212,7 @@ class Responses(Format):
         }
         if not body.get("stream"):
             return encode(whole)
-        return named_events(event | {"sequence_number": number} for number, event in enumerate(_events(whole)))
+        return named_events(event | {"sequence_number": number} for number, event in enumerate(events_of(whole)))
 
     def error(self, message: str) -> bytes:
         return parts.openai_error(message)
@@ -289,33 +290,3 @@ def _tool_call(entry: Body) -> ToolCall | None:
         return None
     arguments = next((entry[name] for name in ("arguments", "input", "action", "operation") if name in entry), None)
     return tool_call(entry.get("name") or kind.removesuffix("_call"), arguments, entry.get("call_id"))
-
-
-def _events(whole: Body) -> list[Body]:
-    """Return the stream of a response that holds one text or one call."""
-    item = whole["output"][0]
-    begun: Body = whole | {"status": "in_progress", "output": [], "usage": None}
-    place = {"item_id": item["id"], "output_index": 0}
-    if item["type"] == "function_call":
-        empty = item | {"arguments": ""}
-        filling = [
-            {"type": "response.function_call_arguments.delta", **place, "delta": item["arguments"]},
-            {"type": "response.function_call_arguments.done", **place, "arguments": item["arguments"]},
-        ]
-    else:
-        empty, part = item | {"content": []}, item["content"][0]
-        place["content_index"] = 0
-        filling = [
-            {"type": "response.content_part.added", **place, "part": part | {"text": ""}},
-            {"type": "response.output_text.delta", **place, "delta": part["text"], "logprobs": []},
-            {"type": "response.output_text.done", **place, "text": part["text"], "logprobs": []},
-            {"type": "response.content_part.done", **place, "part": part},
-        ]
-    return [
-        {"type": "response.created", "response": begun},
-        {"type": "response.in_progress", "response": begun},
-        {"type": "response.output_item.added", "output_index": 0, "item": empty | {"status": "in_progress"}},
-        *filling,
-        {"type": "response.output_item.done", "output_index": 0, "item": item},
-        {"type": "response.completed", "response": whole},
-    ]

@@ -1,20 +1,15 @@
 """Keeps up with what a provider holds for one play, also through the requests that are no chat."""
 
-import re
-from contextlib import suppress
-
 from aiohttp import web
 
 from teamgap.programs.network.incoming import Incoming
 from teamgap.programs.proxy.responder import without_keys
 from teamgap.secrets.keys import restore_keys_in_json
+from teamgap.wire.conversations import change_by, is_about_a_conversation
 from teamgap.wire.encoding import encode
 from teamgap.wire.errands import object_in
 from teamgap.wire.held import HeldState
 from teamgap.wire.request import Request
-from teamgap.wire.responses import Responses
-
-_CONVERSATION = re.compile(r"(?:.+/)?conversations(?:/(?P<id>[^/]+)/items(?P<item>/[^/]+)?)?")
 
 
 class ProviderState:
@@ -44,15 +39,14 @@ class ProviderState:
 
     def note(self, incoming: Incoming, response: web.Response) -> None:
         """Take in what a request did to a conversation."""
-        address = _CONVERSATION.fullmatch(incoming.path)
-        if address is None or response.status != 200 or not isinstance(response.body, bytes):
+        if not (is_about_a_conversation(incoming.path) and response.status == 200 and isinstance(response.body, bytes)):
             return
-        if incoming.http.method == "DELETE" and address["item"]:
-            self._known.discard(address["id"])
-        elif incoming.http.method == "POST":
-            items = without_keys(object_in(incoming.body)).get("items")
-            conversation = address["id"] or str(object_in(response.body).get("id"))
-            if not address["id"]:
-                self._known.add(conversation)
-            with suppress(ValueError):
-                self._held.add_to_conversation(conversation, Responses().read_request({"input": items}))
+        sent = without_keys(object_in(incoming.body))
+        if (change := change_by(incoming.http.method, incoming.path, sent, object_in(response.body))) is None:
+            return
+        if change.is_new:
+            self._known.add(change.conversation)
+        if change.added:
+            self._held.add_to_conversation(change.conversation, change.added)
+        else:
+            self._known.discard(change.conversation)
