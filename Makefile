@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 TOOLS := $(CURDIR)/.tools
 # A model's threads spin while they wait, so beside other work they crawl.
 NEED_EVERY_CORE := tests/real/test_models.py tests/real/test_ray.py
-PROGRAMS_NEED := .venv-frameworks/.programs .venv-crewai/.programs $(TOOLS)/node/.programs
+PROGRAMS_NEED := .venv-frameworks/.programs .venv-crewai/.programs .venv-clouds/.programs $(TOOLS)/node/.programs
 
 .PHONY: demo demo-system test test-slow lint test-lowest test-real benchmark bytecode
 
@@ -84,9 +84,9 @@ bytecode: .venv/.base
 	$(BIN)/uv pip install --quiet --python $(@D) --requirement $<
 	touch $@
 
-$(TOOLS)/node/.programs:
+$(TOOLS)/node/.programs: tests/real/programs/node.txt
 	@command -v npm >/dev/null || { echo "make test-real needs Node.js and npm on PATH"; exit 1; }
-	npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts --prefix $(@D) openai@6.49.0
+	npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts --prefix $(@D) $$(cat $<)
 	touch $@
 
 # The test tools come last, held to what is installed: they must neither be old nor lift a dependency.

@@ -5,7 +5,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from support.programs import CREWAI, FRAMEWORKS, episodes, replay_differences, seats_of, write_system
+from support.programs import CLOUDS, CREWAI, FRAMEWORKS, episodes, replay_differences, seats_of, write_system
 from support.standin import Raw, StandIn, use
 
 pytestmark = [pytest.mark.real, pytest.mark.usefixtures("quiet_and_apart")]
@@ -57,7 +57,7 @@ class Bank:
         return f"Your account holds {balance[1]}." if balance else "I could not find out."
 
 
-@pytest.mark.parametrize("environment", [FRAMEWORKS, CREWAI], ids=["frameworks", "crewai"])
+@pytest.mark.parametrize("environment", [FRAMEWORKS, CREWAI, CLOUDS], ids=["frameworks", "crewai", "clouds"])
 def test_the_programs_environments_lack_teamgap(environment):
     done = subprocess.run([environment / "bin/python", "-c", "import teamgap"], capture_output=True, text=True)
     assert "No module named 'teamgap'" in done.stderr

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 from support.helpers import ROOT
-from support.programs import episodes, replay_differences, seats_of, write_system
+from support.programs import CLOUDS, episodes, replay_differences, seats_of, write_system
 
 import teamgap
 from teamgap.core.rules.table import Question
@@ -106,3 +106,15 @@ def test_a_program_on_the_small_model_is_recorded_and_replayed(llama_cpp, cli, m
         assert seats_of(episode)[0] == {"researcher": 1, "writer": 1}
     monkeypatch.setenv("OPENAI_BASE_URL", f"{url}/nothing-here")
     assert replay_differences({"team"}) == [None, None]
+
+
+def test_a_program_on_ollamas_own_client_is_counted_and_replayed(ollama, cli, monkeypatch):
+    monkeypatch.setenv("OLLAMA_HOST", ollama.partition("url=")[2])
+    system = write_system("on_ollama:answer", [{"input": "Name the capital of France.", "expected": "Paris"}], CLOUDS)
+    done = cli("run", system, "-c", "team", "--out", "run", "--no-report")
+    assert done.status == 0, done.err
+    (episode,) = episodes(cli).values()
+    assert episode["status"] == "scored" and episode["input_tokens"] > 40 and 0 < episode["output_tokens"] <= 24
+    assert seats_of(episode)[0] == {"researcher": 1, "writer": 1}
+    monkeypatch.setenv("OLLAMA_HOST", f"{ollama.partition('url=')[2]}/nothing-here")
+    assert replay_differences({"team"}) == [None]

@@ -7,6 +7,8 @@ It speaks TLS as each host, with a certificate from an authority of its own, and
 """
 
 import asyncio
+import http.client
+import io
 import ssl
 import threading
 from contextlib import closing, suppress
@@ -23,6 +25,7 @@ class Internet:
         self.authority, self.stranger = trustme.CA(), trustme.CA()
         self.asked = []
         """The head of each CONNECT."""
+        self._received = []
 
     def __enter__(self):
         self.certificates = Path("internet.pem").absolute()
@@ -44,12 +47,41 @@ class Internet:
         proxies = ("HTTPS_PROXY", "https_proxy")
         return dict.fromkeys(proxies, self.url) | dict.fromkeys(trust, str(self.certificates))
 
+    def take_requests(self):
+        """Return the first line, the headers and the body of each request since the last call, as it arrived."""
+        requests = []
+        for received in self._received:
+            stream = io.BytesIO(received)
+            received.clear()
+            while line := stream.readline():
+                headers = http.client.parse_headers(stream)
+                requests.append((line.decode().strip(), headers, stream.read(int(headers.get("content-length", 0)))))
+        return requests
+
     async def _run(self, started):
         self._loop, self._end = asyncio.get_running_loop(), asyncio.Event()
-        with closing(await asyncio.start_server(self._serve, "127.0.0.1", 0)) as server:
-            self.url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        by_name = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        by_name.sni_callback = self._answer_as
+        proxy = await asyncio.start_server(self._serve, "127.0.0.1", 0)
+        direct = await asyncio.start_server(self._serve_directly, "127.0.0.1", 0, ssl=by_name)
+        with closing(proxy), closing(direct):
+            self.url = f"http://127.0.0.1:{proxy.sockets[0].getsockname()[1]}"
+            self.tls_port = direct.sockets[0].getsockname()[1]
+            """Here it answers a client that uses no proxy, as the host that the client names."""
             started.set()
             await self._end.wait()
+
+    def _context_of(self, host):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        (self.stranger if host in self.untrusted else self.authority).issue_cert(host).configure_cert(context)
+        return context
+
+    def _answer_as(self, connection, host, _):
+        connection.context, connection.named_host = self._context_of(host), host
+
+    async def _serve_directly(self, reader, writer):
+        with closing(writer), suppress(OSError, asyncio.CancelledError):
+            await self._carry(writer.get_extra_info("ssl_object").named_host, reader, writer)
 
     async def _serve(self, reader, writer):
         with closing(writer), suppress(OSError, asyncio.IncompleteReadError, asyncio.CancelledError):
@@ -58,16 +90,20 @@ class Internet:
             if host not in self.servers:
                 writer.write(b"HTTP/1.1 502 No such host\r\n\r\n")
                 return
-            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            (self.stranger if host in self.untrusted else self.authority).issue_cert(host).configure_cert(context)
+            context = self._context_of(host)
             writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
             await writer.start_tls(context)
-            theirs, onwards = await asyncio.open_connection("127.0.0.1", urlsplit(self.servers[host]).port)
-            await asyncio.gather(_copy(reader, onwards), _copy(theirs, writer))
+            await self._carry(host, reader, writer)
+
+    async def _carry(self, host, reader, writer):
+        theirs, onwards = await asyncio.open_connection("127.0.0.1", urlsplit(self.servers[host]).port)
+        self._received.append(received := bytearray())
+        await asyncio.gather(_copy(reader, onwards, received), _copy(theirs, writer, bytearray()))
 
 
-async def _copy(reader, writer):
+async def _copy(reader, writer, kept):
     with closing(writer), suppress(OSError):
         while chunk := await reader.read(2**16):
+            kept += chunk
             writer.write(chunk)
             await writer.drain()

@@ -12,16 +12,16 @@ from teamgap.programs.system_file import load_system
 from teamgap.registry import Environments
 
 PROGRAMS = ROOT / "tests" / "real" / "programs"
-FRAMEWORKS, CREWAI = ROOT / ".venv-frameworks", ROOT / ".venv-crewai"
+FRAMEWORKS, CREWAI, CLOUDS = ROOT / ".venv-frameworks", ROOT / ".venv-crewai", ROOT / ".venv-clouds"
 
 
-def write_system(program, rows):
+def write_system(program, rows, python=FRAMEWORKS):
     Path("tasks.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     keys = {"tasks": "tasks.jsonl", "score": "contains", "tools": "repeatable"}
     if program.endswith(".cjs"):
         keys["system"] = ["node", str(PROGRAMS / program)]
     else:
-        keys |= {"system": f"py:{program}", "python": str(CREWAI if "crewai" in program else FRAMEWORKS)}
+        keys |= {"system": f"py:{program}", "python": str(CREWAI if "crewai" in program else python)}
         for file in ("bank.py", program.partition(":")[0] + ".py"):
             Path(file).write_text((PROGRAMS / file).read_text())
     Path("bank.yaml").write_text(json.dumps(keys))
@@ -32,10 +32,10 @@ def episodes(cli):
     return {(row["condition"], int(row["instance"])): row for row in cli("export", "run").rows}
 
 
-def replay_differences(conditions):
+def replay_differences(conditions, system_file="bank.yaml"):
     """Play the stored episodes again from their recordings alone, and return what differed in each."""
     with open_session("run", Path("run"), Environments(), Options()) as session:
-        env = system_environment(load_system(Path("bank.yaml")))
+        env = system_environment(load_system(Path(system_file)))
         session.setup.environments.add(env)
         player = session.run(env.open_player(session.agent_pool))
         session.agent_pool.open()

@@ -80,6 +80,8 @@ class Turn:
     def reply(self):
         if offered := re.search(r"select the next role from \[(.*?)\]", self.text):
             return self._next_speaker(re.findall(r"\w+", offered[1]))
+        if '"is_request_satisfied"' in self.text:
+            return self._ledger()
         calls = [call for call in map(self._fetch, self.missing) if call]
         if self.writes_code:
             return self._code(calls)
@@ -127,6 +129,18 @@ class Turn:
         clerks = [f"{CLERKS[fact]}_clerk" for fact in self.missing]
         wanted = [name for name in ("planner", *clerks) if name not in has_spoken]
         return next(name for name in (*wanted, "planner", *offered) if name in offered)
+
+    def _ledger(self):
+        """Magentic-One asks how far the team has come, and who goes on."""
+        fact = [*self.missing, "price"][0]
+        answers = {
+            "is_request_satisfied": not self.missing,
+            "is_in_loop": False,
+            "is_progress_being_made": True,
+            "next_speaker": f"{CLERKS[fact]}_clerk",
+            "instruction_or_question": self._question(fact),
+        }
+        return json.dumps({key: {"reason": self._sentence(), "answer": answer} for key, answer in answers.items()})
 
     def _code(self, calls):
         lines = []

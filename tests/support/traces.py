@@ -8,6 +8,7 @@ from support.helpers import shared
 from teamgap.core.events import Reply, Tool, ToolCall
 from teamgap.core.stored_programs.seats import Seat
 from teamgap.programs.attribution.calls import Call
+from teamgap.programs.attribution.finder import SeatFinder
 from teamgap.programs.attribution.seats import Seats
 from teamgap.wire.chat import Chat
 from teamgap.wire.request import Item, Request
@@ -72,7 +73,7 @@ def supervisor():
 def recorded(name):
     """Return the seats and the calls of a real recording."""
     seats, calls = Seats([], {}), []
-    finder = seats.finder("a task that no prompt holds")
+    finder = SeatFinder(seats, "a task that no prompt holds")
     for index, each in enumerate(yaml.safe_load(shared(f"recorded-calls/{name}.yaml").read_text())["interactions"]):
         sent = Chat().read_request(json.loads(each["request"]["body"]))
         reply, _ = Chat().read_response(each["response"]["body"]["string"].encode())

@@ -55,11 +55,15 @@ def _renumbered(event: Encoded, numbers: Sequence[int]) -> Encoded:
 
 
 def _is_same(one: Seat, other: Seat) -> bool:
-    return not one.named and not other.named and (one.prompt, one.tools) == (other.prompt, other.tools)
+    if one.named or other.named:
+        return False
+    return (one.told, one.prompt, one.tools) == (other.told, other.prompt, other.tools)
 
 
 def _may_be_same(one: Seat, other: Seat) -> bool:
     """A seat keeps its first prompt, which may hold the data of a shard's first task."""
+    if one.told and one.told == other.told:
+        return True
     if (one.named, one.tools, one.has_system_prompt) != (other.named, other.tools, other.has_system_prompt):
         return False
     if one.prompt == other.prompt or not one.has_system_prompt:

@@ -7,7 +7,7 @@ from teamgap.core.errors import InputError
 from teamgap.core.fixes.built_in import BUILT_IN_FIXES, team_fixes
 from teamgap.core.fixes.interventions import EVERY_AGENT, AddInstructions, Intervention, Mute, SwapModel
 from teamgap.core.stored_programs.names import ONE_CALL, SHORTFALL, SOLO
-from teamgap.programs.attribution.templates import seat_name
+from teamgap.programs.attribution.names import seat_name
 from teamgap.programs.system_file import System, SystemFix
 from teamgap.wire.formats import PROVIDERS
 

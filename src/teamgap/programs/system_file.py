@@ -3,7 +3,7 @@
 import re
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -99,8 +99,8 @@ class System(Strict):
     """`repeatable` is the user's word that tools may run many times for one task."""
     solo: Program | None = None
     """One agent with all the tools, in the form of `system`."""
-    seats: dict[str, str] = Field(default_factory=dict)
-    """For each seat's name, a text that its system prompt contains."""
+    seats: Mapping[str, Sequence[str]] = Field(default_factory=dict)
+    """For each seat's name, a text that only its requests contain, or a list of texts of which each has one."""
     fixes: dict[str, SystemFix] = Field(default_factory=dict)
     ignore: list[str] = Field(default_factory=list)
     """Regular expressions that are masked before requests are compared."""
@@ -190,11 +190,19 @@ class System(Strict):
             columns[normalise_name(ours)] = theirs
         return columns
 
+    @field_validator("seats", mode="before")
+    @classmethod
+    def _one_text_or_many(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        return {name: texts if isinstance(texts, list | tuple) else [texts] for name, texts in given.items()}
+
     @field_validator("seats")
     @classmethod
-    def _distinct_texts(cls, seats: dict[str, str]) -> dict[str, str]:
-        if not all(seats.values()) or len(set(seats.values())) < len(seats):
-            raise ValueError("give each seat a text of its own, which only its system prompt contains")
+    def _distinct_texts(cls, seats: Mapping[str, Sequence[str]]) -> Mapping[str, Sequence[str]]:
+        texts = [text.strip() for own in seats.values() for text in own]
+        if not (all(seats.values()) and all(texts)) or len(set(texts)) < len(texts):
+            raise ValueError("give each seat a text of its own, which only its requests contain")
         return seats
 
     @field_validator("ignore", "direct", mode="before")

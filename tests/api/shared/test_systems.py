@@ -111,7 +111,7 @@ def test_with_no_fix_confirmed_the_verdict_gives_the_seat_that_findings_point_at
     said = flat(done.out)
     assert "In the 12 tasks that the team lost, the findings point at clerk in 12." in said, said
     assert "one agent" not in said.lower() and "competence" not in said
-    assert "No system prompt contained the text that `seats` gives for auditor." in said
+    assert "No request contained the text that `seats` gives for auditor." in said
     assert done.err.index("pilot tasks come first") < done.err.index("the first round takes 60 to 108 calls")
 
 

@@ -9,7 +9,7 @@ client = OpenAIChatCompletionClient(model="gpt-4.1-mini")
 
 
 async def answer(question):
-    # Only the `name` on its messages says who this agent is.
+    # Its prompt does not say who this agent is.
     unnamed = f"{DUTIES['clerk']} {clock()}"
     clerk = AssistantAgent("clerk", client, tools=[read_ledger], system_message=unnamed, reflect_on_tool_use=True)
     writer = AssistantAgent("writer", client, system_message=instructions("writer"), model_client_stream=True)

@@ -15,8 +15,8 @@ streaming_model = ChatOpenAI(model=MODEL, streaming=True)
 
 def supervisor(question):
     clerk = create_agent(model, [TOOLS["clerk"]], system_prompt=instructions("clerk"), name="clerk")
-    team = create_supervisor([clerk], model=model, prompt=instructions("writer")).compile()
-    return team.invoke({"messages": [("user", question)]})["messages"][-1].content
+    team = create_supervisor([clerk], model=model, prompt=instructions("writer"), supervisor_name="writer")
+    return team.compile().invoke({"messages": [("user", question)]})["messages"][-1].content
 
 
 class State(TypedDict):

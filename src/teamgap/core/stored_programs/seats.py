@@ -15,5 +15,7 @@ class Seat(BaseModel, frozen=True):
     """If it has none, `prompt` is its first message."""
     named: bool = False
     """The system file's `seats` says which requests are its."""
+    told: str = ""
+    """The name that its requests come with, from the program or its framework."""
     provisional: bool = False
     """No episode with it has ended yet, so its name may still change."""

@@ -1,9 +1,9 @@
 """Reads a prompt for what stays the same between tasks: the role that it gives, and its wording without its data."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 _DATA = (
     r"(?:context|documents?|passages?|articles?|excerpts?|sources?|text|question|query|request|input|customer|user"
@@ -23,9 +23,9 @@ _ENDS_A_ROLE = re.compile(
 )
 _NO_ROLE = re.compile(r"\w+ing|\w+ed|not|part|one|given|shown|told|able|free|an?|very|only|also|never|always|currently")
 _FILLER = frozenset({"helpful", "friendly", "careful", "useful", "ai", "very", "highly", "skilled", "experienced"})
-_TOOL_VERBS = frozenset({"get", "fetch", "find", "lookup", "look", "up", "read", "list", "query", "check", "ask"})
-_LONGEST_NAME = 32
-_SEPARATORS = str.maketrans("+|_", "   ")
+_SMALL_WORDS = frozenset({"you", "are", "a", "an", "the", "please", "this", "your", "is"})
+TASK = "<task>"
+"""What stands for the task's own text in a prompt."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,7 @@ class Template:
     words: tuple[str, ...]
 
 
+@lru_cache(maxsize=256)
 def template_of(prompt: str) -> Template:
     """Return a prompt's role and its words, less numbers, JSON, and whatever a label such as `Context:` heads."""
     kept = []
@@ -118,33 +119,6 @@ def differs_by_data(old: Template, new: Template, data: Collection[str]) -> bool
     return bool(fresh) and all(word in data for word in fresh) and any(len(word) > 3 for word in fresh)
 
 
-def slug(text: str) -> str:
-    """Return the text's first words in lower case, joined by hyphens."""
-    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
-    name = "-".join(re.findall(r"[a-z0-9]+", plain.lower()))
-    if len(name) > _LONGEST_NAME:
-        return name[: _LONGEST_NAME + 1].rpartition("-")[0] or name[:_LONGEST_NAME]
-    return name
-
-
-def seat_name(given: str) -> str:
-    """Return the one spelling of a name that a user gives a seat, in any script."""
-    letters = unicodedata.normalize("NFKD", given)
-    if all(each.isascii() for each in letters if each.isalnum()) and (name := slug(given)):
-        return name
-    return "-".join(unicodedata.normalize("NFC", given).lower().translate(_SEPARATORS).split())
-
-
-def name_for(template: Template, tools: Sequence[str]) -> str:
-    """Return a name from the role, or else from the first tool, or else from the first words."""
-    if name := slug(" ".join(template.role.split()[-3:])):
-        return name
-    if tools:
-        words = slug(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tools[0])).split("-")
-        if name := "-".join(word for word in words if word not in _TOOL_VERBS):
-            return name
-    dull = _FILLER | {"you", "are", "a", "an", "the", "please", "this", "your", "is"}
-    opening = [word for word in template.words[:12] if word not in dull and not _ENDS_A_ROLE.fullmatch(word)]
-    if opening[:1] == ["assistant"]:
-        return slug(" ".join(opening[1:3])) or "assistant"
-    return slug(" ".join(opening[:3])) or "agent"
+def is_dull(word: str) -> bool:
+    """Say whether a word tells nothing of an agent's job."""
+    return word in _FILLER or word in _SMALL_WORDS or bool(_ENDS_A_ROLE.fullmatch(word))

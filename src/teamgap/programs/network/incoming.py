@@ -9,9 +9,13 @@ from aiohttp import web
 from multidict import CIMultiDict
 from yarl import URL
 
+from teamgap.programs.attribution.told import Told
 from teamgap.wire.format import Format, Provider
 
-AGENT_HEADER = "x-teamgap-agent"
+_AGENT_HEADER = "x-teamgap-agent"
+# `host/watch` adds these two.
+_FRAMEWORKS_AGENT_HEADER = "x-teamgap-running-agent"
+_NODE_HEADER = "x-teamgap-running-node"
 NAMES_A_KEY = re.compile(r"(?<!idempotency-)key$|token$|secret|password|auth(?:orization)?$|^sig$", re.IGNORECASE)
 _OF_ONE_HOP = {
     "connection",
@@ -20,7 +24,9 @@ _OF_ONE_HOP = {
     "proxy-authorization",
     "proxy-connection",
     "transfer-encoding",
-    AGENT_HEADER,
+    _AGENT_HEADER,
+    _FRAMEWORKS_AGENT_HEADER,
+    _NODE_HEADER,
 }
 _OF_THE_BYTES = {"content-length", "accept-encoding", "content-encoding"}
 
@@ -41,9 +47,15 @@ class Incoming:
         return self.url.path.strip("/")
 
     @property
-    def agent(self) -> str:
+    def agent(self) -> Told | None:
         """The name that the program, or its framework, gives the agent that is calling."""
-        return unquote(self.http.headers.get(AGENT_HEADER, ""))
+        if name := self.http.headers.get(_AGENT_HEADER):
+            return Told(unquote(name), "program")
+        if name := self.http.headers.get(_FRAMEWORKS_AGENT_HEADER):
+            return Told(unquote(name), "agent")
+        if name := self.http.headers.get(_NODE_HEADER):
+            return Told(unquote(name), "node")
+        return None
 
 
 def end_to_end(headers: Mapping[str, str]) -> CIMultiDict[str]:

@@ -12,6 +12,7 @@ from aiohttp import web
 from multidict import CIMultiDict
 
 from teamgap.core.stored_programs.exchange import Exchange
+from teamgap.programs.attribution.finder import SeatFinder
 from teamgap.programs.network.incoming import Incoming
 from teamgap.programs.proxy.passthrough import pass_through
 from teamgap.programs.proxy.provider_state import ProviderState
@@ -61,7 +62,7 @@ class TaskRun:
         self.in_flight: set[asyncio.Future[Any]] = set()
         self.stopwatch = Stopwatch()
         """The program's own time. It stands still while a call waits for us or for a model."""
-        self._finder = self._shared.seats.finder(responder.task_text)
+        self._finder = SeatFinder(self._shared.seats, responder.task_text)
         self._state = ProviderState(responder.held)
         self._deliveries: dict[str, list[_Delivery]] = defaultdict(list)
         self._ending: set[asyncio.Future[Exchange]] = set()

@@ -1,5 +1,6 @@
 """The shop's records, and the tools that read them. A refund is an order's price less its return fee."""
 
+import re
 from datetime import datetime
 from uuid import uuid4
 
@@ -10,6 +11,10 @@ _cases = {}
 
 def now():
     return f"The current time is {datetime.now():%Y-%m-%d %H:%M:%S}."
+
+
+def order_in(question):
+    return int(re.search(r"\d+", question)[0])
 
 
 def look_up_order(order: int) -> str:

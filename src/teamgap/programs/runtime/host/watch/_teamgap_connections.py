@@ -1,7 +1,8 @@
 """Sees to it that no model call of a Python process passes the proxy by.
 
 A client that ignores proxies is diverted to it, if it connects to a server that is known to be a model's. A call that
-still takes another way shows in its first line, and is reported in place of being sent.
+still takes another way shows in its first line, and is reported in place of being sent. One that goes to the proxy
+gets the name of the agent that is running, in a header that the proxy takes off again.
 """
 
 from __future__ import annotations
@@ -13,15 +14,18 @@ import socket
 import ssl
 from collections.abc import Callable
 from contextlib import suppress
-from functools import wraps
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 from weakref import WeakSet
+
+from _teamgap_agents import running_agent
+from _teamgap_hooks import after_import, around
 
 _SETTINGS = json.loads(os.environ["TEAMGAP_WATCH"])
 _PROXY = ("127.0.0.1", _SETTINGS["port"])
 _HEAD = re.compile(rb"POST (?:http://[^/ ]*)?/([^ ?]*).*?\nhost: *([^\r\n]*)", re.IGNORECASE | re.DOTALL)
+_FIRST_LINE = re.compile(rb"POST (?:http://[^/ ]*)?/([^ ?]*)\S* HTTP/1\.1\r\n")
 _HTTP2 = b"PRI *"
 _aliases: list[str] = []
 """The hosts that were looked up. Each gets an address from a range that leads nowhere, by which `connect` knows it."""
@@ -33,24 +37,15 @@ def watch() -> None:
         if os.environ.get(name) == ours:
             del os.environ[name]
             os.environ.update({} if theirs is None else {name: theirs})
-    _around(socket, "getaddrinfo", _look_up)
-    _around(socket.socket, "connect", _connect)
-    _around(ssl.SSLContext, "wrap_socket", _trust)
-    _around(ssl.SSLContext, "wrap_bio", _trust)
+    around(socket, "getaddrinfo", _look_up)
+    around(socket.socket, "connect", _connect)
+    around(ssl.SSLContext, "wrap_socket", _trust)
+    around(ssl.SSLContext, "wrap_bio", _trust)
     for kind, method in ((socket.socket, "send"), (socket.socket, "sendall"), (ssl.SSLSocket, "send")):
-        _around(kind, method, _send)
-    _around(ssl.SSLObject, "write", _send)
-    _around(socket.socket, "sendmsg", _send_several)
-
-
-def _around(owner: Any, name: str, hook: Callable[..., Any]) -> None:
-    original = getattr(owner, name)
-
-    @wraps(original)
-    def hooked(*arguments: Any, **options: Any) -> Any:
-        return hook(original, *arguments, **options)
-
-    setattr(owner, name, hooked)
+        around(kind, method, _send)
+    around(ssl.SSLObject, "write", _send)
+    around(socket.socket, "sendmsg", _send_several)
+    after_import("uvloop", lambda module: around(module.Loop, "getaddrinfo", _look_up_in_uvloop))
 
 
 def _is_direct(host: str, port: int) -> bool:
@@ -69,9 +64,18 @@ def _serves_models(host: str, port: int) -> bool:
 
 
 def _look_up(original: Callable[..., Any], host: Any, port: Any, *more: Any, **options: Any) -> Any:
+    return _alias_of(host, port) or original(host, port, *more, **options)
+
+
+async def _look_up_in_uvloop(original: Callable[..., Any], loop: Any, host: Any, port: Any, **options: Any) -> Any:
+    return _alias_of(host, port) or await original(loop, host, port, **options)
+
+
+def _alias_of(host: Any, port: Any) -> list[Any]:
+    """Return what a look-up of a model's server gives, and nothing for any other."""
     name = host.decode() if isinstance(host, bytes) else str(host)
     if not isinstance(port, int) or name.replace(".", "").isdigit() or not _serves_models(name, port):
-        return original(host, port, *more, **options)
+        return []
     if name not in _aliases:
         _aliases.append(name)
     return [(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP, "", (f"240.0.0.{_aliases.index(name)}", port))]
@@ -104,21 +108,37 @@ def _trust(original: Callable[..., Any], self: ssl.SSLContext, *arguments: Any, 
 
 
 def _send(original: Callable[..., Any], self: Any, data: Any, *more: Any, **options: Any) -> Any:
-    _check(self, data)
-    return original(self, data, *more, **options)
+    named, added = _to_send(self, data)
+    sent = original(self, named, *more, **options)
+    return sent and sent - added
 
 
-def _send_several(original: Callable[..., Any], self: Any, buffers: Any, *more: Any) -> Any:
-    buffers = list(buffers)
+def _send_several(original: Callable[..., int], self: Any, buffers: Any, *more: Any) -> int:
+    buffers, added = list(buffers), 0
     if buffers:
-        _check(self, buffers[0])
-    return original(self, buffers, *more)
+        buffers[0], added = _to_send(self, buffers[0])
+    return original(self, buffers, *more) - added
 
 
-def _check(connection: Any, data: Any) -> None:
-    start = memoryview(data)[:5].tobytes()
-    if start not in (b"POST ", _HTTP2) or _leads_to_us(connection):
-        return
+def _to_send(connection: Any, data: Any) -> tuple[Any, int]:
+    """Return what to send in place of `data`, and how many bytes longer it is."""
+    if memoryview(data)[:5].tobytes() not in (b"POST ", _HTTP2):
+        return data, 0
+    if not _leads_to_us(connection):
+        _refuse_a_call(connection, data)
+        return data, 0
+    line = _FIRST_LINE.match(memoryview(data)[:8192].tobytes())
+    if not line or not re.fullmatch(_SETTINGS["paths"], line[1].decode("latin-1").rstrip("/")):
+        return data, 0
+    agent = running_agent()
+    if not agent.name:
+        return data, 0
+    # A connection is idle before a request, so even a partial write takes the first line and this one.
+    header = f"X-Teamgap-Running-{agent.source}: {quote(agent.name[:200], errors='replace')}\r\n".encode()
+    return line[0] + header + memoryview(data)[line.end() :].tobytes(), len(header)
+
+
+def _refuse_a_call(connection: Any, data: Any) -> None:
     is_secure = hasattr(connection, "server_hostname")
     host, path = getattr(connection, "server_hostname", None) or "", ""
     if head := _HEAD.match(memoryview(data)[:8192].tobytes()):

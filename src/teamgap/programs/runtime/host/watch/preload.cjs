@@ -60,7 +60,9 @@ function watch(settings) {
   tls.connect = function (options, ...more) {
     if (typeof options !== "object" || !isDiverted(options)) return connectSecurely(options, ...more);
     const trust = options.ca ? { ca: [options.ca, settings.certificate].flat() } : {};
-    return refuseUnseenCalls(connectSecurely({ ...options, ...trust, socket: toProxy(options) }, ...more));
+    // A resumed session shows no certificate, by which to tell who answers.
+    const diverted = { ...options, ...trust, session: undefined, socket: toProxy(options) };
+    return refuseUnseenCalls(connectSecurely(diverted, ...more));
   };
 
   subscribe("undici:client:beforeConnect", () => (isForHttp = true));

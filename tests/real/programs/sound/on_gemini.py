@@ -1,0 +1,20 @@
+"""google-adk, on Gemini: two agents run side by side, and a third answers from what they found."""
+
+from google.adk.agents import LlmAgent, ParallelAgent, SequentialAgent
+from google.adk.runners import InMemoryRunner
+from google.genai import types
+from shop import RULE, look_up_fee, look_up_order
+
+MODEL = "gemini-2.5-flash"
+prices = LlmAgent(name="price_finder", model=MODEL, instruction="You are the order clerk.", tools=[look_up_order])
+fees = LlmAgent(name="fee_finder", model=MODEL, instruction="You are the policy clerk.", tools=[look_up_fee])
+desk = LlmAgent(name="front_desk", model=MODEL, instruction=f"Answer the customer. {RULE}")
+research = ParallelAgent(name="research", sub_agents=[prices, fees])
+runner = InMemoryRunner(SequentialAgent(name="refunds", sub_agents=[research, desk]), app_name="shop")
+
+
+async def answer(question):
+    session = await runner.session_service.create_session(app_name="shop", user_id="customer")
+    message = types.Content(role="user", parts=[types.Part(text=question)])
+    events = [event async for event in runner.run_async(user_id="customer", session_id=session.id, new_message=message)]
+    return events[-1].content.parts[0].text
