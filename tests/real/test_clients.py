@@ -1,12 +1,14 @@
 """Clients that take ways of their own to a server."""
 
+import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
 from support.internet import Internet
 from support.programs import CLOUDS
-from support.standin import StandIn
+from support.standin import Raw, StandIn
 from support.tiny import write_tiny
 
 pytestmark = [pytest.mark.real, pytest.mark.usefixtures("quiet_and_apart")]
@@ -71,3 +73,16 @@ def test_a_tools_websocket_is_relayed(cli, model):
     done = play(cli, body + "return asyncio.run(by_websocket(by_transport('api.openai.com')))")
     assert done.status == 0, done.err
     assert [(row["score"], row["calls"]) for row in cli("export", "run").rows] == [(1, 1)]
+
+
+@pytest.mark.filterwarnings("ignore:.*did not report its tokens")
+def test_a_program_gets_the_response_that_it_gets_without_teamgap(cli, model):
+    reply = b'{ "choices": [ {"message": {"content": "\\u006fk"}, "finish_reason": "stop"} ], "new_field": 1.0 }'
+    headers = {"content-type": "application/json", "x-request-id": "7", "set-cookie": "a=1", "date": "today"}
+    model.respond = lambda _: Raw(200, reply, headers | {"server": "theirs"})
+    body = 'got = httpx.post("https://api.openai.com/v1/chat/completions", json=CHAT)\n'
+    done = play(cli, body + "return json.dumps([got.status_code, dict(got.headers), got.text], sort_keys=True)")
+    assert done.status == 0, done.err
+    alone = subprocess.check_output([CLOUDS / "bin/python", "-c", "import app; print(app.answer('t0'))"])
+    (row,) = cli("export", "run").rows
+    assert json.loads(row["answer"]) == json.loads(alone)

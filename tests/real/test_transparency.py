@@ -14,6 +14,7 @@ from support.internet import Internet
 from support.programs import episodes, replay_differences, seats_of
 from support.shop_model import ShopModel
 from support.sound_programs import AGENTS, TASKS, lay_out
+from support.standin import Raw
 
 pytestmark = [pytest.mark.real, pytest.mark.usefixtures("quiet_and_apart")]
 
@@ -26,21 +27,16 @@ HOSTS = (
     "shop.openai.azure.com",
     "llm.shop.example",
 )
-KEYS = (
-    "OPENAI_API_KEY",
-    "ANTHROPIC_API_KEY",
-    "GOOGLE_API_KEY",
-    "AZURE_OPENAI_API_KEY",
-    "AWS_ACCESS_KEY_ID",
-    "AWS_SECRET_ACCESS_KEY",
-)
-# With `without_usage_option`, this is all that teamgap changes in a request. The manual lists it.
+# These, the case and order of headers, and `without_usage_option` are all that teamgap changes in a request.
 CHANGED_HEADERS = {"accept-encoding", "connection", "content-length", "x-teamgap-agent"}
 # These differ between any two plays: ids, times, and the signature that covers them.
 FRESH = re.compile(
     r"(?:call_|toolu_|tooluse_|msg_|fc_|resp_)\w{12,}|[0-9a-f]{8}-[0-9a-f-]{27}"
-    r"|\d{4}-\d\d-\d\d[ T][\d:.]+|\d{8}T\d{6}Z|Signature=\w+"
+    r"|\d{4}-\d\d-\d\d[ T][\d:.]+|\d{8}T\d{6}Z|Signature=\w+|(?<=agents-sdk:run:)\w+"
 )
+DOLLARS_AN_EMBEDDED_TOKEN = 0.02e-6
+COUNT_TOKENS = "/v1/responses/input_tokens"
+"""CrewAI asks this before each call. It is free."""
 CALL_ALONE = """
 import asyncio, inspect, json, pathlib, sys
 from app import answer
@@ -95,19 +91,23 @@ def comparable(requests):
     """Return the requests in no order, since agents that run at once have none."""
     found = []
     for line, headers, body in requests:
-        kept = [f"{name}: {value}" for name, value in headers.items() if name.lower() not in CHANGED_HEADERS]
-        text = "\n".join([line, *sorted(kept, key=str.lower), without_usage_option(body).decode()])
+        kept = [f"{name.lower()}: {value}" for name, value in headers.items() if name.lower() not in CHANGED_HEADERS]
+        text = "\n".join([line, *sorted(kept), without_usage_option(body).decode()])
         found.append(FRESH.sub("*", text))
-    return sorted(found)
+    # In pieces, so that a failure shows the place.
+    return re.split("[,\n]", "\n".join(sorted(found)))
 
 
 @pytest.mark.parametrize("program", AGENTS)
 def test_a_program_is_seen_whole_and_unchanged_and_its_agents_have_their_names(program, cli, monkeypatch):
+    # botocore lists its features in the order of a set.
+    monkeypatch.setenv("PYTHONHASHSEED", "0")
     tasks = TASKS[:2]
     system = lay_out(program, tasks)
     arguments = ["run", "mine.yaml", "-c", "team", "--out", "run", "--concurrency", 1, "--no-report"]
     with ShopModel() as model, Internet(dict.fromkeys(HOSTS, model.url)) as internet:
-        for name, value in (internet.environment | dict.fromkeys(KEYS, "made-up-key-0123456789")).items():
+        model.other_paths[COUNT_TOKENS] = lambda _: Raw(200, {"object": "response.input_tokens", "input_tokens": 500})
+        for name, value in (internet.environment | model.keys).items():
             monkeypatch.setenv(name, value)
         alone = answers_alone(system, [task["input"] for task in tasks], internet)
         sent_alone = internet.take_requests()
@@ -116,20 +116,21 @@ def test_a_program_is_seen_whole_and_unchanged_and_its_agents_have_their_names(p
 
         done = cli(*arguments)
         assert done.status == 0, done.err
-        sent = internet.take_requests()
+        sent, served = internet.take_requests(), [call for call in model.calls if call.path != COUNT_TOKENS]
+        model.calls.clear()
         assert replay_differences({"team"}, "mine.yaml") == [None, None]
-        replayed = internet.take_requests()
 
     played = list(episodes(cli).values())
     assert [(str(row["answer"]), row["score"]) for row in played] == [(answer, 1) for answer in alone]
-    assert "\n".join(comparable(sent)).split(",") == "\n".join(comparable(sent_alone)).split(",")
-    # Embeddings are paid for in each play.
-    assert [line for line, _, _ in replayed if "/embeddings" not in line] == []
-    served = model.calls[: len(sent)]
-    assert sum(row["calls"] for row in played) == len(served)
-    assert sum(row["input_tokens"] for row in played) == sum(call.input for call in served)
-    assert sum(row["output_tokens"] for row in played) == sum(call.output for call in served)
-    for row in played:
-        assert set(seats_of(row)[0]) == AGENTS[program]
-        assert all(cost > 0 for cost in row["seat_cost"].values())
+    assert comparable(sent) == comparable(sent_alone)
+    # A replay sends only what is no chat: embeddings, and counts of tokens.
+    assert [call.path for call in model.calls if call.request] == []
+    chats = [call for call in served if call.request]
+    assert sum(row["calls"] for row in played) == len(chats)
+    assert sum(row["input_tokens"] for row in played) == sum(call.input for call in chats)
+    assert sum(row["output_tokens"] for row in played) == sum(call.output for call in chats)
+    assert [set(seats_of(row)[0]) for row in played] == [AGENTS[program]] * 2
+    costs = [cost for row in played for cost in row["seat_cost"].values()]
+    embedded = sum(call.input for call in served if not call.request) * DOLLARS_AN_EMBEDDED_TOKEN
+    assert min(costs) > 0 and sum(row["cost"] for row in played) == pytest.approx(sum(costs) + embedded)
     assert "`seats`" not in done.out + done.err

@@ -21,7 +21,7 @@ AGENTS = {
     "magentic_one": CLERKS | {"orchestrator"},
     "on_azure": CLERKS | {"lead"},
     "on_bedrock": FINDERS,
-    "on_gemini": FINDERS,
+    "on_gemini": CLERKS | {"front-desk"},
     "through_litellm": CLERKS | {"lead"},
     "mixed_providers": CLERKS | {"front-desk"},
     "vercel_ai": CLERKS | {"lead"},

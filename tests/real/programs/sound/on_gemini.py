@@ -1,16 +1,17 @@
-"""google-adk, on Gemini: two agents run side by side, and a third answers from what they found."""
+"""google-adk, on Gemini: an agent calls two others as tools, at once."""
 
-from google.adk.agents import LlmAgent, ParallelAgent, SequentialAgent
+from google.adk.agents import LlmAgent
 from google.adk.runners import InMemoryRunner
+from google.adk.tools.agent_tool import AgentTool
 from google.genai import types
 from shop import RULE, look_up_fee, look_up_order
 
 MODEL = "gemini-2.5-flash"
-prices = LlmAgent(name="price_finder", model=MODEL, instruction="You are the order clerk.", tools=[look_up_order])
-fees = LlmAgent(name="fee_finder", model=MODEL, instruction="You are the policy clerk.", tools=[look_up_fee])
-desk = LlmAgent(name="front_desk", model=MODEL, instruction=f"Answer the customer. {RULE}")
-research = ParallelAgent(name="research", sub_agents=[prices, fees])
-runner = InMemoryRunner(SequentialAgent(name="refunds", sub_agents=[research, desk]), app_name="shop")
+prices = LlmAgent(name="order_clerk", model=MODEL, instruction="You are the order clerk.", tools=[look_up_order])
+fees = LlmAgent(name="policy_clerk", model=MODEL, instruction="You are the policy clerk.", tools=[look_up_fee])
+clerks = [AgentTool(prices), AgentTool(fees)]
+desk = LlmAgent(name="front_desk", model=MODEL, instruction=f"Answer the customer. {RULE}", tools=clerks)
+runner = InMemoryRunner(desk, app_name="shop")
 
 
 async def answer(question):

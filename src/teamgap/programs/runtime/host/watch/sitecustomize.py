@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 if "TEAMGAP_WATCH" in os.environ:
-    importlib.import_module("_teamgap_connections").watch()
-    importlib.import_module("_teamgap_agents").follow_agents()
+    importlib.import_module("_teamgap_watch.connections").watch()
+    importlib.import_module("_teamgap_watch.agents").follow_agents()
 
 # This module hides any that the program's environment has under the same name.
 sys.path[:] = [folder for folder in sys.path if Path(folder) != Path(__file__).parent]

@@ -19,8 +19,8 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 from weakref import WeakSet
 
-from _teamgap_agents import running_agent
-from _teamgap_hooks import after_import, around
+from .agents import running_agent
+from .hooks import after_import, around
 
 _SETTINGS = json.loads(os.environ["TEAMGAP_WATCH"])
 _PROXY = ("127.0.0.1", _SETTINGS["port"])

@@ -14,7 +14,7 @@ from functools import partial
 from types import FrameType
 from typing import Any, NamedTuple
 
-from _teamgap_hooks import after_import, around
+from .hooks import after_import, around
 
 
 class Running(NamedTuple):
@@ -92,7 +92,7 @@ def _own_frames() -> Iterator[FrameType]:
     asyncio = sys.modules.get("asyncio")
     task = asyncio.current_task() if asyncio and asyncio._get_running_loop() else None
     last = getattr(task.get_coro(), "cr_frame", None) if task else None
-    # A frame that held itself would keep the whole stack alive until the next collection.
+    # Not from the caller's own frame: one that holds itself keeps the whole stack alive until the next collection.
     frame: FrameType | None = sys._getframe(2)
     while frame:
         yield frame
