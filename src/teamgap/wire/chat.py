@@ -254,7 +254,7 @@ def _items(messages: list[Body]) -> Iterator[Item]:
             name = names.get(call_id) or string(message.get("name"))
             yield Item("tool", content_text(content), tool=name, call_id=call_id)
         else:
-            yield Item("user", content_text(content), speaker=string(message.get("name")))
+            yield Item("user", content_text(content))
 
 
 def tool_calls_in(message: Body) -> tuple[ToolCall, ...]:

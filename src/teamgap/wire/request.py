@@ -1,6 +1,6 @@
 """A request in no provider's form."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from teamgap.core.events import Tool, ToolCall
@@ -21,8 +21,6 @@ class Item:
     tool_calls: tuple[ToolCall, ...] = ()
     call_id: str = ""
     """For a tool's result, the id of the call that it answers."""
-    speaker: str = field(default="", compare=False)
-    """For another agent's message, that agent's name, where the request tells it."""
 
     def message(self) -> Message:
         if self.role == "assistant":
