@@ -125,10 +125,9 @@ def test_a_program_is_seen_whole_and_unchanged_and_its_agents_have_their_names(p
     assert comparable(sent) == comparable(sent_alone)
     # A replay sends only what is no chat: embeddings, and counts of tokens.
     assert [call.path for call in model.calls if call.request] == []
-    chats = [call for call in served if call.request]
-    assert sum(row["calls"] for row in played) == len(chats)
-    assert sum(row["input_tokens"] for row in played) == sum(call.input for call in chats)
-    assert sum(row["output_tokens"] for row in played) == sum(call.output for call in chats)
+    assert sum(row["calls"] for row in played) == len([call for call in served if call.request])
+    assert sum(row["input_tokens"] for row in played) == sum(call.input for call in served)
+    assert sum(row["output_tokens"] for row in played) == sum(call.output for call in served)
     assert [set(seats_of(row)[0]) for row in played] == [AGENTS[program]] * 2
     costs = [cost for row in played for cost in row["seat_cost"].values()]
     embedded = sum(call.input for call in served if not call.request) * DOLLARS_AN_EMBEDDED_TOKEN

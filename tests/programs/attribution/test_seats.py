@@ -235,3 +235,12 @@ def test_a_resumed_run_keeps_the_seats_that_were_guessed_for_it():
         seats = Seats(seats.all, {})
         assert seat_of(SeatFinder(seats, TASK), f"You are the clerk. Order: {order}", told=Told("desk", "agent")) == 0
     assert names_of(seats) == ["clerk"]
+
+
+@pytest.mark.parametrize(
+    ("task", "source"), [("Where is my Order 4107?", "agent"), ("Where is my Order?", "node"), ("Order", "program")]
+)
+def test_a_name_keeps_a_word_that_the_task_only_shares(task, source):
+    seats = Seats([], {})
+    seat_of(SeatFinder(seats, task), RULES, told=Told("order_clerk", source))
+    assert names_of(seats) == ["order-clerk"]

@@ -69,17 +69,19 @@ class SeatFinder:
         return self._seats.by_marker(map(self._without_task, [request.system, *messages, *tools]))
 
     def _usable(self, told: Told | None) -> Told | None:
-        if told is None:
+        """Return a name as seats are spelt, or None if it says nothing of the agent."""
+        if told is None or not seat_name(told.name):
             return None
-        name = seat_name(told.name)
-        is_believed = told.source == "program" or self._seats.told_as(name)
-        if name and (is_believed or not is_generic(without_data(name, self._task))):
-            return replace(told, name=name)
-        return None
+        told = replace(told, name=seat_name(told.name))
+        is_believed = told.source == "program" or self._seats.told_as(told.name)
+        return told if is_believed or not is_generic(self._shown(told)) else None
+
+    def _shown(self, told: Told) -> str:
+        """An agent may be made for the task, and named after it. A graph's nodes are not."""
+        return without_data(told.name, self._task) if told.source == "agent" else told.name
 
     def _by_name(self, told: Told, seat: Seat, request: Request) -> int:
-        seats = self._seats
-        name = without_data(told.name, self._task) or told.name
+        seats, name = self._seats, self._shown(told) or told.name
         namesakes = seats.told_as(told.name) or [n for n in seats.cut_to(name) if n not in self._sittings]
         for number in seats.likest_first(namesakes, seat):
             sitting = self._sittings.get(number)

@@ -13,7 +13,8 @@ _GENERIC = re.compile(
     r"(?:(?:my|the|current|call|run)-)?(?:agent|assistant|model|llm|tools?|node|self|chatbot|langgraph|[a-z])?"
 )
 _TOOL_VERBS = frozenset({"get", "fetch", "find", "lookup", "look", "up", "read", "list", "query", "check", "ask"})
-_CAPITALISED_IN_A_SENTENCE = re.compile(r"(?<=[\w,] )[A-Z][^\W_]+")
+# A word with a capital inside a sentence, unless it labels a number, as in `Order 4107`.
+_PROPER_NAME = re.compile(r"(?<=[\w,] )[A-Z][^\W_]+\b(?! ?[#\d])")
 _ID = re.compile(r".*\d{3}.*|(?=.*\d)[0-9a-f]{4,}")
 _LONGEST_NAME = 32
 _SEPARATORS = str.maketrans("+|_", "   ")
@@ -46,7 +47,7 @@ def without_data(name: str, task: str) -> str:
     A single common word stays: an order clerk is asked about orders.
     """
     words, task_words = name.split("-"), _words(task)
-    data = {word.lower() for word in _CAPITALISED_IN_A_SENTENCE.findall(task)}
+    data = {word.lower() for word in _PROPER_NAME.findall(task)}
     for pair in set(pairwise(words[:-1])) & set(pairwise(task_words)):
         data.update(pair)
     if len(task_words) == 1:
