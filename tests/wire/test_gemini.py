@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from google.genai import types
-from support.standin import Raw, serving
+from support.standin import Raw, Say, serving, use
 
 import teamgap
 from teamgap.programs.proxy.muting import MUTED, neutral_reply
@@ -61,35 +61,25 @@ def sse(*events):
     return b"".join(b"data: %b\r\n\r\n" % json.dumps(each).encode() for each in events)
 
 
-def reply_to(body):
+def reply_to(request):
     """The clerk looks the order up and keeps what it got to itself. The lead names a city that it was sent."""
-    sent = json.dumps(body)
-    if "order clerk" not in json.dumps(body["systemInstruction"]):
-        return [{"text": "It is "}, {"text": "Lyon." if "Lyon" in sent else "unknown."}]
-    if "functionResponse" in sent:
-        return [{"text": "I have looked "}, {"text": "the order up for you."}]
-    return [{"functionCall": {"name": "city_of", "args": {"order": "7"}}}]
+    if "order clerk" not in request.system:
+        knows = any("Lyon" in item.text for item in request.items)
+        return Say("It comes from Lyon." if knows else "It is unknown.", reasoning="Let me think.")
+    if any(item.role == "tool" for item in request.items):
+        return "I have looked the order up for you."
+    return [use("city_of", order="7")]
+
+
+def dollars(calls):
+    """$0.30 and $2.50 for a million tokens, and thoughts are output."""
+    return sum(call.input * 0.30 + call.output * 2.50 for call in calls) / 1e6
 
 
 @pytest.fixture
 def google(monkeypatch):
-    def serve(stream):
-        def respond(body):
-            if body.keys() - {"contents", "systemInstruction", "tools", "toolConfig", "generationConfig"}:
-                return Raw(400, {"error": {"code": 400, "message": "Unknown name", "status": "INVALID_ARGUMENT"}})
-            *first, last = parts = reply_to(body)
-            if not stream:
-                return Raw(200, event(*parts, finishReason="STOP"))
-            events = sse(*map(event, first), event(last, finishReason="STOP"))
-            return Raw(200, events, {"content-type": "text/event-stream"})
-
-        return respond
-
-    with serving(monkeypatch) as server:
+    with serving(monkeypatch, reply_to) as server:
         monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", server.url)
-        for model in ("gemini-2.5-flash", "gemini-2.5-pro"):
-            server.other_paths[f"/v1beta/models/{model}:generateContent"] = serve(stream=False)
-            server.other_paths[f"/v1beta/models/{model}:streamGenerateContent"] = serve(stream=True)
         yield server
 
 
@@ -109,12 +99,11 @@ def test_a_program_on_googles_sdk_is_seen_priced_replayed_and_changed(google, st
     rows = play("answer", stream, ["team", "pass-on:order-clerk", "strong:lead", "mute:order-clerk"])
     assert [row["problem"] for row in rows.values()] == [None] * 4
     assert rows["team"]["seat_calls"] == {"order-clerk": 2, "lead": 1}
-    # $0.30 and $2.50 for a million tokens, and thoughts are output.
-    assert rows["team"]["cost"] == pytest.approx(3 * (100 * 0.30 + 27 * 2.50) / 1e6)
+    assert rows["team"]["cost"] == pytest.approx(dollars(google.calls[:3]))
     assert [rows[name]["score"] for name in ("team", "pass-on:order-clerk")] == [0, 1]
     assert [row["calls"] for name, row in rows.items() if name != "team"] == [1, 1, 1]
     assert len(google.calls) == 6
-    assert sum("gemini-2.5-pro" in call.format for call in google.calls) == 1
+    assert sum(call.model == "gemini-2.5-pro" for call in google.calls) == 1
     assert all(call.body["generationConfig"]["maxOutputTokens"] for call in google.calls)
     assert not any(b"made-up-gemini-key" in file.read_bytes() for file in Path("run").iterdir())
 
@@ -183,6 +172,12 @@ def test_a_muted_agent_follows_googles_own_form_of_a_schema():
     assert json.loads(made_up.text) == {"note": MUTED, "sum": None}
 
 
+def test_a_muted_agent_that_must_name_an_option_names_one_without_quotes():
+    config = {"responseMimeType": "text/x.enum", "responseSchema": {"type": "STRING", "enum": ["refund", "refuse"]}}
+    made_up = neutral_reply(GEMINI.read_request({"contents": [], "generationConfig": config}), None)
+    assert (made_up.text, made_up.decides) == ("refund", True)
+
+
 def test_a_search_has_no_known_price_and_an_image_is_bounded():
     image = {"inlineData": {"mimeType": "image/png", "data": "AAAA"}}
     found = GEMINI.surcharges({"contents": [{"parts": [image]}], "tools": [{"googleSearch": {}}]})
@@ -217,7 +212,7 @@ def test_a_budget_covers_embeddings_and_a_call_on_import(google):
     google.other_paths["/v1beta/models/gemini-embedding-001:batchEmbedContents"] = lambda _: Raw(200, embedded)
     row = play("embed", True, "team", on_import='ask("You are the lead.", "Ready?")')["team"]
     assert (row["problem"], row["score"]) == (None, 1)
-    assert row["cost"] == pytest.approx((10 * 0.15 + 100 * 0.30 + 27 * 2.50) / 1e6)
+    assert row["cost"] == pytest.approx(10 * 0.15 / 1e6 + dollars(google.calls[-1:]))
 
 
 def test_a_call_outside_a_task_is_billed_and_has_no_bound_if_it_searches():
