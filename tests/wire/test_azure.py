@@ -14,7 +14,8 @@ def call(deployment, path, **body):
     sent = urllib.request.Request(url, json.dumps(body).encode(), {"api-key": os.environ["AZURE_OPENAI_API_KEY"]})
     return json.load(urllib.request.urlopen(sent))
 call("text-embedding-3-small", "embeddings", input="a" * 400)
-return call(DEPLOYMENT, "chat/completions", messages=[{"role": "user", "content": task}])["choices"][0]["message"]["content"]
+reply = call(DEPLOYMENT, "chat/completions", messages=[{"role": "user", "content": task}])
+return reply["choices"][0]["message"]["content"]
 """
 
 

@@ -223,13 +223,13 @@ def test_a_budget_covers_embeddings_a_stream_on_import_and_a_model_with_a_low_li
     embed = """client.invoke_model(modelId="amazon.titan-embed-text-v2:0", body=json.dumps({"inputText": "a" * 400}))"""
     write_tiny(f"{embed}\nreturn said(modelId='anthropic.claude-3-haiku-20240307-v1:0')")
     Path("app.py").write_text(f"{Path('app.py').read_text()}{PROGRAM}list(client.converse_stream(**asked)['stream'])")
-    assert play(budget=5)[0]["score"] == 1
+    (row,) = play(budget=5)
     streamed, embedded, capped, chat = aws.calls
-    assert (capped.status, chat.status) == (400, 200)
+    assert (row["score"], capped.status, chat.status) == (1, 400, 200)
     bill = streamed.input + 5 * streamed.output + 0.02 * embedded.input + 0.25 * chat.input + 1.25 * chat.output
     with Store(Path("run")) as store:
         assert store.total_spend().cost == pytest.approx(bill / 1e6)
-        stored = repr([store.exchanges(each) for each in store.episode_ids()]).encode()
+        stored = repr(store.exchanges(row["id"])).encode()
     stored += b"".join(file.read_bytes() for file in Path("run").iterdir() if file.is_file())
     assert b"Go." in stored and not any(each.encode() in stored for each in (TOKEN, sigv4.SECRET, "Signature="))
 

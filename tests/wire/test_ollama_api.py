@@ -21,7 +21,8 @@ def call(path, **body):
     lines = urllib.request.urlopen(f"http://{os.environ['OLLAMA_HOST']}/api/{path}", data).read().splitlines()
     return [json.loads(line) for line in lines]
 def generate(seat, prompt):
-    return "".join(each["response"] for each in call("generate", model="m", system=f"You are the {seat}.", prompt=prompt))
+    events = call("generate", model="m", system=f"You are the {seat}.", prompt=prompt)
+    return "".join(each["response"] for each in events)
 assert call("tags")[0]["models"] and call("show", model="m")[0]["capabilities"]
 assert call("embed", model="nomic-embed-text", input=task)[0]["embeddings"]
 return generate("lead", generate("clerk", task))
@@ -86,7 +87,7 @@ def test_only_a_local_model_is_free(model, address, is_free):
 
 @pytest.mark.slow
 def test_a_program_lists_embeds_and_generates_for_nothing_under_a_budget(monkeypatch):
-    with StandIn(lambda request: "ok" if "four steps" in request.system else "no") as server:
+    with StandIn(lambda request: "ok" if "four steps" in request.system else f"{request.system} Right?") as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url.removeprefix("http://"))
         write_tiny(PROGRAM)
         conditions = ["team", "four-steps:lead", "mute:clerk", "solo-split"]
