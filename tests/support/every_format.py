@@ -5,6 +5,7 @@ A task's words choose the variant: `streamed`, `reasoning` and `schema`.
 
 import json
 import os
+import ssl
 import urllib.request
 from functools import cache
 
@@ -12,6 +13,8 @@ API, MODEL = os.environ["API"], os.environ["MODEL"]
 SCHEMA = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
 ARGUMENTS = {"type": "object", "properties": {"order": {"type": "integer"}}}
 THINKING = {"type": "enabled", "budget_tokens": 1024}
+# Loading the certificates takes longer than a call.
+OPENER = urllib.request.build_opener(urllib.request.HTTPSHandler(context=ssl.create_default_context()))
 AZURE = "https://shop.openai.azure.com/openai"
 
 
@@ -29,7 +32,7 @@ def ask(task, role, text, tool, result):
 def post(url, body, headers):
     """Return a stream's events, or a list that holds the one plain response."""
     sent = urllib.request.Request(url, json.dumps(body).encode(), {"content-type": "application/json"} | headers)
-    lines = urllib.request.urlopen(sent).read().decode().splitlines()
+    lines = OPENER.open(sent).read().decode().splitlines()
     return [json.loads(line.removeprefix("data:")) for line in lines if line.startswith(("{", "data: {"))]
 
 

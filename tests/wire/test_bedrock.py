@@ -162,6 +162,13 @@ def test_a_question_keeps_the_one_tool_that_it_must_call(aws):
     assert aws.calls[0].request.must_call == ("report",)
 
 
+def test_a_history_without_its_reasoning_is_sent_without_a_thinking_budget():
+    thought = {"reasoningContent": {"reasoningText": {"text": "Hm.", "signature": "AAAA"}}}
+    body = after_a_tool() | {"additionalModelRequestFields": {"thinking": {"budget_tokens": 1024}, "top_k": 5}}
+    body["messages"][1]["content"].insert(0, thought)
+    assert CONVERSE.without_reasoning(body) == after_a_tool() | {"additionalModelRequestFields": {"top_k": 5}}
+
+
 def test_the_ids_of_calls_do_not_keep_a_request_from_its_recording():
     assert len({digest(CONVERSE, Masker().split(CONVERSE, after_a_tool(each)).shape) for each in "ab"}) == 1
 

@@ -85,14 +85,21 @@ def test_only_a_local_model_is_free(model, address, is_free):
     assert Price(replace(spec_from("ollama", model, {}, ""), served_at=address)).known == is_free
 
 
+def model(request):
+    """The lead is right if it is told the four steps, or sees the task."""
+    if "clerk" in request.system:
+        return "I have passed it on to the lead."
+    return "ok" if "four steps" in request.system or "t0" in request.items[0].text else "I cannot tell."
+
+
 @pytest.mark.slow
 def test_a_program_lists_embeds_and_generates_for_nothing_under_a_budget(monkeypatch):
-    with StandIn(lambda request: "ok" if "four steps" in request.system else f"{request.system} Right?") as server:
+    with StandIn(model) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url.removeprefix("http://"))
         write_tiny(PROGRAM)
         conditions = ["team", "four-steps:lead", "mute:clerk", "solo-split"]
         rows = teamgap.run("tiny.yaml", conditions=conditions, budget=1, out="run", report=False).episodes()
     scores = {row["condition"]: (row["score"], row["cost"]) for row in rows}
-    assert scores == dict.fromkeys(conditions, (0, 0)) | {"four-steps:lead": (1, 0)}
+    assert scores == {"team": (0, 0), "four-steps:lead": (1, 0), "mute:clerk": (0, 0), "solo-split": (1, 0)}
     chats = [call for call in server.calls if call.request]
     assert len(chats) == 5 and not any("options" in call.body for call in chats)

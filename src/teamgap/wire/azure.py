@@ -6,14 +6,11 @@ from dataclasses import replace
 from typing import Self
 from urllib.parse import quote
 
-from teamgap.wire.chat import CAPS, OPENAI, Chat
+from teamgap.wire.chat import OPENAI, Chat
 from teamgap.wire.errands import Order
-from teamgap.wire.fields import largest_count, string, without
+from teamgap.wire.fields import without
 from teamgap.wire.format import Provider
 from teamgap.wire.request import Body
-
-# Earlier versions of the API refuse `max_completion_tokens` and `stream_options`.
-_FIRST_MODERN_VERSION = "2024-09-01"
 
 
 class AzureOrder(Order):
@@ -42,15 +39,14 @@ class DeploymentChat(Chat):
     name = "azure-chat"
     provider = AZURE
     path = re.compile(r"(?P<start>(?:.+/)?openai/deployments/)(?P<model>[^/]+)/chat/completions")
-    not_settings = (*Chat.not_settings, "api_version", "model_in_body")
+    not_settings = (*Chat.not_settings, "model_in_body")
 
     def body_of(self, path: str, query: Mapping[str, str], sent: Body) -> Body:
         """Azure goes by the deployment. It ignores the model in the body, which may have none."""
-        kept = {"api_version": query.get("api-version", ""), "model_in_body": sent.get("model")}
-        return sent | kept | {"model": self._address(path)["model"]}
+        return sent | {"model": self._address(path)["model"], "model_in_body": sent.get("model")}
 
     def route(self, path: str, body: Body) -> tuple[str, Body]:
-        address, fields = self._address(path), without(body, "api_version", "model_in_body")
+        address, fields = self._address(path), without(body, "model_in_body")
         if body["model_in_body"] is None:
             del fields["model"]
         elif body["model"] == address["model"]:
@@ -61,10 +57,3 @@ class DeploymentChat(Chat):
         address = self.path.fullmatch(path)
         assert address
         return address
-
-    def for_upstream(self, body: Body, cap: int | None) -> Body:
-        """A deployment's name does not tell its model, so the API's version decides what the cap is called."""
-        is_modern = (string(body.get("api_version")) or _FIRST_MODERN_VERSION) >= _FIRST_MODERN_VERSION
-        if cap and not largest_count(body, *CAPS):
-            body = without(body, *CAPS) | {"max_completion_tokens" if is_modern else "max_tokens": cap}
-        return super().for_upstream(body, None) if is_modern else body

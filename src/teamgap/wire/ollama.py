@@ -102,7 +102,7 @@ class OllamaChat(Chat):
     )
 
     def _request(self, body: Body) -> Request:
-        chat = {"model": body.get("model"), "messages": list(_with_call_ids(self._messages(body)))}
+        chat = {"model": body.get("model"), "messages": list(_with_call_ids(self.history(body)))}
         form = body.get("format")
         schema = form if isinstance(form, dict) else None
         return replace(
@@ -113,7 +113,7 @@ class OllamaChat(Chat):
             thinks_at_length=body.get("think") not in (False, "low"),
         )
 
-    def _messages(self, body: Body) -> list[Body]:
+    def history(self, body: Body) -> list[Body]:
         """A request with none only loads the model."""
         return listed(body.get("messages") or [], "messages")
 
@@ -191,7 +191,7 @@ class OllamaGenerate(OllamaChat):
     path = re.compile("(?:.+/)?api/generate")
     volatile = replace(OllamaChat.volatile, pieces="response")
 
-    def _messages(self, body: Body) -> list[Body]:
+    def history(self, body: Body) -> list[Body]:
         texts = {"system": body.get("system"), "user": body.get("prompt")}
         return [{"role": role, "content": text} for role, text in texts.items() if text]
 
@@ -200,9 +200,6 @@ class OllamaGenerate(OllamaChat):
         if body.get("raw"):
             return body | {"prompt": _joined(text, body.get("prompt"))}
         return body | {"system": _joined(body.get("system"), text)}
-
-    def history(self, body: Body) -> list[Body]:
-        return []
 
     def with_note_at(self, body: Body, text: str, place: int) -> Body:
         return self.with_note(body, text)

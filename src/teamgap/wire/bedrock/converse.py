@@ -22,6 +22,7 @@ from teamgap.wire.surcharges import HostedTool, Surcharges
 from teamgap.wire.usage import bill_in
 
 _OWN = "additionalModelRequestFields"
+_THINKING = ("thinking", "reasoning_config", "reasoningConfig")
 _INVOKE = r"(?:arn|[\w-]+\.).+/invoke[\w-]*"
 # These models refuse a message that holds both a tool's result and a text.
 _KEEPS_RESULTS_APART = re.compile(r"\b(?:meta|mistral)\.")
@@ -82,7 +83,7 @@ class Converse(Format):
             f"{_OWN}.reasoning_effort",
             f"{_OWN}.reasoningConfig.maxReasoningEffort",
         ],
-        "switch": [f"{_OWN}.{name}.type" for name in ("thinking", "reasoning_config", "reasoningConfig")],
+        "switch": [f"{_OWN}.{name}.type" for name in _THINKING],
     }
     volatile = Volatile(
         histories=("messages", "content", "toolUse", "toolResult", "reasoningContent", "reasoningText"),
@@ -122,7 +123,7 @@ class Converse(Format):
         return Request(
             model=string(body.get("model")),
             system=text_in(body.get("system") or [], BREAK),
-            items=tuple(items_in(_messages(body))),
+            items=tuple(items_in(self.history(body))),
             tools=tools,
             stream=bool(body.get("stream")),
             max_tokens=_cap(body),
@@ -130,6 +131,10 @@ class Converse(Format):
             must_call=(choice["tool"]["name"],) if "tool" in choice else must_call,
             thinks_at_length=is_thinking or self.setting("effort", body) not in BRIEF_EFFORTS,
         )
+
+    def history(self, body: Body) -> list[Body]:
+        """A prompt that Bedrock stores needs none."""
+        return listed(body.get("messages", []), "messages")
 
     def surcharges(self, body: Body) -> Surcharges:
         tokens = sum(tokens_beside_text(message.get("content")) for message in objects_in(body.get("messages")))
@@ -152,7 +157,7 @@ class Converse(Format):
 
     def with_note(self, body: Body, text: str) -> Body:
         # Roles must alternate, so it joins the user's last message. A begun reply stays last.
-        messages = list(_messages(body))
+        messages = list(self.history(body))
         for place in reversed(range(len(messages))):
             message = messages[place]
             if message["role"] != "user":
@@ -171,6 +176,11 @@ class Converse(Format):
         if kept := [each for each in offered if found_at(each, "toolSpec.name") == tool]:
             asked["toolConfig"] = like["toolConfig"] | {"tools": kept}
         return asked
+
+    def for_unsigned_history(self, body: Body) -> Body:
+        # With a fixed thinking budget, a turn's tool calls must come back after its signed reasoning.
+        fixed = [name for name in _THINKING if found_at(body, f"{_OWN}.{name}.budget_tokens")]
+        return body | {_OWN: without(body[_OWN], *fixed)} if fixed else body
 
     def as_events(self, stream: bytes) -> bytes:
         return event_stream.as_events(stream)
@@ -223,11 +233,6 @@ class Converse(Format):
 
     def error(self, message: str) -> bytes:
         return encode({"__type": "ValidationException", "message": message})
-
-
-def _messages(body: Body) -> list[Body]:
-    """A prompt that Bedrock stores needs none."""
-    return listed(body.get("messages", []), "messages")
 
 
 def _message(role: str, text: str) -> Body:
