@@ -91,8 +91,8 @@ class ModelServers:
                 return provider
         for address, provider in self._gateways:
             base = address.path.rstrip("/")
-            is_own_path = url.path.startswith(base) if base else provider.root.match(url.path)
-            if is_own_path and address.origin() == url.origin():
+            is_below = url.path.startswith(base) if base else provider.root.match(url.path)
+            if is_below and address.origin() == url.origin():
                 return provider
         return None
 
