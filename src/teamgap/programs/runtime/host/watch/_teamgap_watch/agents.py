@@ -128,7 +128,22 @@ def _in_graph() -> Running | None:
     # The way from the outermost graph, as in `billing:ID|model:ID`. A ready-made agent's own nodes say nothing.
     nodes = [step.partition(":")[0] for step in metadata["langgraph_checkpoint_ns"].split("|")]
     named = [node for node in nodes if node not in ("agent", "model") and not node.isdigit()]
-    return Running(named[-1], "node") if named else _NOBODY
+    if not named:
+        return _NOBODY
+    if nodes[-1] != named[-1] and (variable := _variable_of_inner_graph()):
+        return Running(variable, "node")
+    return Running(named[-1], "node")
+
+
+def _variable_of_inner_graph() -> str:
+    """A step such as `check_order` may do no more than call `order_clerk`."""
+    graph = None
+    for frame in _own_frames():
+        if graph is None and frame.f_globals.get("__name__", "").startswith("langgraph."):
+            graph, _ = _agent_in(frame, {"Pregel": _name})
+        elif graph is not None and (variable := _variable_holding(graph, frame)):
+            return variable
+    return ""
 
 
 def _create_task(original: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
