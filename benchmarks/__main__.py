@@ -21,7 +21,7 @@ NAMES = (
     "systems",
     "precheck",
     "cheaper",
-    "tasks",
+    "agents",
     "improve",
 )
 

@@ -24,13 +24,15 @@ from benchmarks.harness import HERE, TEAMGAP, target
 from benchmarks.noisy_game import RUNGS, TEAM_CALLS, Scores, beta, quantile_of, won_or_lost, won_or_partly
 from teamgap.core.conditions import LOSSES
 from teamgap.core.environment import Environment
+from teamgap.core.fixes.built_in import TeamProfile
 from teamgap.core.plan import Plan
 from teamgap.core.results import Result, Spend
 from teamgap.experiment.rounds import Played, Procedure
 from teamgap.experiment.sampling import Account
 from teamgap.experiment.screening import Candidate
 from teamgap.stats.workflows.diagnosis import Diagnosis
-from teamgap.workflows.diagnose.procedure import diagnosis_of
+from teamgap.targets.game import GameTarget
+from teamgap.workflows.diagnose.procedure import Inquiry, diagnosis_of
 
 T = TypeVar("T")
 TEAM_LOSSES = ("integration", "coordination", "sharing")
@@ -48,7 +50,7 @@ MENDABLE, LEVEL = (0.9, 0.9, 0.9, 0.6), (0.8, 0.8, 0.8, 0.8)
 
 @dataclass
 class World:
-    """Stands in for a team, and for the engine that plays its episodes."""
+    """Stands in for a team, for its target, and for the engine that plays its episodes."""
 
     means: Mapping[str, float]
     seed: int
@@ -58,7 +60,7 @@ class World:
     available: int | None = None
     stored: dict[str, Result] = field(default_factory=dict)
 
-    plain, team, variant = "team", ("a", "a"), "noisy"
+    plain, team, variant, approach = "team", ("a", "a"), "noisy", GameTarget.approach
     env = SimpleNamespace(
         name="noisy",
         conditions=teamgap.LADDER,
@@ -69,15 +71,24 @@ class World:
         finding_notes={},
     )
 
-    def plans(self, numbers: Iterable[int], conditions: Sequence[str]) -> list[Plan]:
+    def plans(self, numbers: Iterable[int], conditions: Sequence[str], repeat: int = 0) -> list[Plan]:
         return [
-            Plan("noisy", str(number), condition, self.team[:1] if condition.startswith("solo") else self.team)
+            Plan(
+                "noisy",
+                str(number),
+                condition,
+                self.team[:1] if condition.startswith("solo") else self.team,
+                repeat=repeat,
+            )
             for number in numbers
             for condition in conditions
         ]
 
-    def fresh(self, numbers: Iterable[int]) -> list[int]:
-        return [10**6 + number for number in numbers]
+    def may_differ(self, subject: object, team: TeamProfile) -> bool:
+        return False
+
+    def candidates(self, subject: object, team: TeamProfile, strong: str | None) -> list[Candidate]:
+        return [Candidate(name, "", "", partial(under, name)) for name in self.means if name not in RUNGS]
 
     def result(self, plan: Plan) -> Result:
         rng, mean = Random(f"{self.seed} {plan.id}"), self.means[plan.condition]
@@ -109,11 +120,10 @@ class World:
 
     def diagnose(self, limits: Sequence[int] = (LIMIT,)) -> Diagnosis:
         """Diagnose at each limit in turn, as a user who raises it would. Stop at the first team loss or fix."""
-        fixes = [name for name in self.means if name not in RUNGS]
-        candidates = [Candidate(name, "", "", partial(under, name)) for name in fixes]
         found = None
         for limit in limits:
-            found = self.run(diagnosis_of(self, candidates, Account(limit, found.calls if found else 0), found))
+            inquiry = Inquiry(self, self, Account(limit, found.calls if found else 0), earlier=found)
+            found = self.run(diagnosis_of(inquiry, TeamProfile(range(2)), {}.get))
             if found.fix or (found.team_loss == "shown" and not found.limit):
                 break
         return found

@@ -16,7 +16,7 @@ from teamgap.experiment.rounds import run_procedures
 from teamgap.stats.workflows.drops import TYPICAL_CONTINUATIONS, Draw
 from teamgap.store.reader import Store
 from teamgap.targets.choosing import target_of
-from teamgap.workflows.blame.continuations import Case
+from teamgap.targets.continuations import Case
 from teamgap.workflows.blame.procedure import FEWEST_CONTINUATIONS, blame_of
 
 DEFAULT_WORST = 3

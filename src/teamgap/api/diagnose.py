@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,23 +19,22 @@ from teamgap.api.shared.arguments import (
 from teamgap.api.shared.ladders import ladder_study
 from teamgap.api.shared.spending import finish, spending
 from teamgap.core.errors import InputError
+from teamgap.core.events import Event
 from teamgap.core.results import Result
 from teamgap.cost.preview import Preview
 from teamgap.engine.options import DEFAULT_CONCURRENCY, Options
 from teamgap.engine.session import Session, open_session
 from teamgap.experiment.rounds import run_procedures
 from teamgap.experiment.sampling import FIRST_LOOK, Account
-from teamgap.experiment.subject import Subject, subjects_of
+from teamgap.experiment.subject import subjects_of
 from teamgap.planning.folders import default_folder
 from teamgap.planning.jobs import Allowance
 from teamgap.planning.study_file import Study
 from teamgap.registry import Environments
 from teamgap.stats.cells import base_team
-from teamgap.stats.workflows.diagnosis import Diagnosis
 from teamgap.store.votes import stored_answer
 from teamgap.targets.choosing import target_of
-from teamgap.targets.target import AnyTarget
-from teamgap.workflows.diagnose.procedure import STAGES, diagnosis_of
+from teamgap.workflows.diagnose.procedure import STAGES, Inquiry, diagnosis_of
 
 DEFAULT_MAX_CALLS = 5000
 
@@ -87,23 +85,14 @@ def diagnose(
     folder = Path(out) if out else default_folder(study, environments, "diagnosis")
     with open_session("diagnose", folder, environments, options) as session:
         inquiries = _inquiries(session, study, strong_name, max_calls)
-        preview = partial(preview_procedures, session, "Diagnosis", [each.scope() for each in inquiries])
+        preview = partial(preview_procedures, session, "Diagnosis", list(map(_scope, inquiries)))
         return preview() if dry_run else _diagnose(session, inquiries, preview)
 
 
-@dataclass(frozen=True)
-class Inquiry:
-    """What one team's diagnosis starts from."""
-
-    target: AnyTarget
-    subject: Subject
-    strong: str | None
-    account: Account
-    earlier: Diagnosis | None
-
-    def scope(self) -> Scope:
-        fixes = self.target.fixes_to_price(self.subject, self.strong)
-        return Scope(self.target, self.subject, self.account.most_calls, FIRST_LOOK, climbs_ladder=True, fixes=fixes)
+def _scope(inquiry: Inquiry) -> Scope:
+    target, subject = inquiry.target, inquiry.subject
+    fixes = target.fixes_to_price(subject, inquiry.strong)
+    return Scope(target, subject, inquiry.account.most_calls, FIRST_LOOK, climbs_ladder=True, fixes=fixes)
 
 
 def _diagnose(session: Session, inquiries: Sequence[Inquiry], preview: Callable[[], Preview]) -> Run:
@@ -112,11 +101,14 @@ def _diagnose(session: Session, inquiries: Sequence[Inquiry], preview: Callable[
     def answer_of(result: Result) -> str | None:
         return stored_answer(session.store, result)
 
+    def log_of(episode: str) -> Mapping[int, Event]:
+        return session.store.events(episode)
+
     procedures = []
     for each in inquiries:
         team = each.target.survey(each.subject, each.account, preview)
-        candidates = each.target.candidates(each.subject, team, each.strong)
-        procedures.append(diagnosis_of(each.subject, candidates, each.account, each.earlier, answer_of))
+        each.target.check_fixes(each.subject, team, each.strong)
+        procedures.append(diagnosis_of(each, team, log_of, answer_of))
     outcomes = run_procedures(session, procedures, None if session.has_played else preview())
     # A team's new diagnosis takes the place of its old one.
     metadata = session.writer.metadata
@@ -141,7 +133,7 @@ def _inquiries(session: Session, study: Study, strong: str | None, max_calls: in
         target.check_replay("a diagnosis")
         before = earlier.get(_key(subject.variant, subject.team))
         account = Account(max_calls // teams[subject.variant], before.calls if before else 0, whole[subject.variant])
-        inquiries.append(Inquiry(target, subject, strong and target.model_named(strong), account, before))
+        inquiries.append(Inquiry(target, subject, account, strong and target.model_named(strong), before))
     return inquiries
 
 

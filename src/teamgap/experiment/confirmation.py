@@ -50,9 +50,10 @@ class Confirmation:
             return sample.looks if has_grown else None
 
         def decide() -> Ruling | None:
-            if is_confirmed(gain(), self.looks, self.tail):
+            so_far = gain()
+            if is_confirmed(so_far, self.looks, self.tail):
                 return "confirmed"
-            return "given-up" if is_hopeless(gain(), self.looks, self.tail) else None
+            return "given-up" if is_hopeless(so_far, self.looks, self.tail) else None
 
         return self.run(next_look, decide)
 

@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, takewhile
 from statistics import fmean
 
 from teamgap.core.plan import Plan
 from teamgap.core.results import Result, Spend
+from teamgap.core.wording import counted
 from teamgap.experiment.rounds import Played, Procedure, Round, counted_instances
 from teamgap.planning.jobs import Allowance, SideCall
 from teamgap.stats.cells import Cells
@@ -22,14 +23,6 @@ _LEAST_HORIZON, _MOST_HORIZON = 30, 300
 _GROWTH = 1.37
 _WORTH_A_LOOK = 1.15
 """A look is left out if the limit would come before the sample has grown by this much again."""
-_SHARE_KEPT_FRESH, _MOST_KEPT_FRESH = 0.45, 40
-
-
-def usable_before_confirming(available: int | None) -> int | None:
-    """Return how many of a file's instances can be used, and still leave enough to confirm a fix on."""
-    if available is None:
-        return None
-    return available - min(_MOST_KEPT_FRESH, int(available * _SHARE_KEPT_FRESH))
 
 
 class Account:
@@ -50,6 +43,10 @@ class Account:
     def calls(self) -> int:
         """All the calls so far, those of earlier commands too."""
         return max(self._on_the_path, self._used)
+
+    @property
+    def results(self) -> Collection[Result]:
+        return self._results.values()
 
     @property
     def episodes(self) -> int:
@@ -86,20 +83,18 @@ class Account:
 
 @dataclass
 class Sample:
-    """The results on the first instances of a sequence, and the looks that were taken at them."""
+    """The results of the first plays of a sequence, and the looks that were taken at them."""
 
     account: Account
     stage: str
     available: int | None
-    """How many instances the sequence has, if it ends."""
+    """How many plays the sequence has, if it ends."""
     earlier: Looks = field(default_factory=Looks)
     """The looks that an earlier command took. They are taken again, from what is stored."""
     looks: Looks = field(default_factory=Looks)
     results: list[Result] = field(default_factory=list)
     limit: Limit | None = None
     """What kept it from growing."""
-    pause: int | None = None
-    """A size at which it had better end, since something else needs the instances after it."""
     _calls_an_instance: float = 0.0
 
     @property
@@ -123,8 +118,9 @@ class Sample:
         if size <= self.size:
             return False
         plans = plans_for(range(self.size, size))
-        played = yield from self.account.play(f"{about} on {counted_instances(size, plans)}", self.stage, plans)
-        instances = [list(group) for _, group in groupby(played.results, lambda result: result.plan.instance)]
+        reach = counted(size, "play") if any(plan.repeat for plan in plans) else counted_instances(size, plans)
+        played = yield from self.account.play(f"{about} on {reach}", self.stage, plans)
+        instances = [list(group) for _, group in groupby(played.results, _play_of)]
         if not self.is_behind and not all(map(_is_finished, instances)):
             self.limit = "stopped" if played.halted else "calls"
             # A round that an outage cut short is no look: the same command will finish it.
@@ -153,8 +149,6 @@ class Sample:
         wanted = next(
             (size for size in _FIRST_LOOKS if size > self.size * _WORTH_A_LOOK), math.ceil(self.size * _GROWTH)
         )
-        if self.size < self.looks.pause < wanted * _WORTH_A_LOOK:
-            return min(most, self.looks.pause)
         if self.size < self.looks.horizon < wanted * _WORTH_A_LOOK:
             wanted = self.looks.horizon
         return most if most < wanted * _WORTH_A_LOOK else wanted
@@ -172,14 +166,16 @@ class Sample:
             return self.looks.then(size)
         if self.earlier.horizon:
             return self.earlier.model_copy(update={"sizes": (size,)})
-        horizon, pause = self._horizon(size, keep), self.pause or 0
-        is_worth_a_look = FIRST_LOOK * _WORTH_A_LOOK < pause < horizon / _WORTH_A_LOOK
-        return Looks(sizes=(size,), horizon=horizon, pause=pause if is_worth_a_look else 0)
+        return Looks(sizes=(size,), horizon=self._horizon(size, keep))
 
     def _horizon(self, size: int, keep: float) -> int:
         # A first limit that is too small to tell must not use up the error that a larger one will need.
         least = _LEAST_HORIZON if self.available is None else min(_LEAST_HORIZON, self.available)
         return max(least, min(self._most(size, keep), _MOST_HORIZON))
+
+
+def _play_of(result: Result) -> tuple[str, int]:
+    return result.plan.instance, result.plan.repeat
 
 
 def _is_finished(results: Sequence[Result]) -> bool:
@@ -192,8 +188,7 @@ def foreseen_looks(most_calls: int, calls_an_instance: float, available: int | N
 
     def sample_at(size: int) -> Sample:
         account = Account(most_calls - math.ceil(size * calls_an_instance))
-        pause = usable_before_confirming(available)
-        return Sample(account, "", available, looks=looks, pause=pause, _calls_an_instance=calls_an_instance)
+        return Sample(account, "", available, looks=looks, _calls_an_instance=calls_an_instance)
 
     while (size := sample_at(looks.last)._next_size(keep, None)) > looks.last:
         looks = sample_at(size)._looks_with(size, keep)

@@ -1,4 +1,4 @@
-"""Screens candidates against the plain team, and confirms one on instances that played no part in that."""
+"""Screens candidates against the plain team, and confirms one on plays that had no part in that."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -7,8 +7,9 @@ from statistics import fmean
 
 from teamgap.core.plan import Plan
 from teamgap.experiment.confirmation import Confirmation
+from teamgap.experiment.plays import fresh, in_turn, plays_vary
 from teamgap.experiment.rounds import Procedure
-from teamgap.experiment.sampling import Account, Sample, usable_before_confirming
+from teamgap.experiment.sampling import Account, Sample
 from teamgap.experiment.subject import Subject
 from teamgap.stats.cells import Cell, Cells, Contrast, contrast, paired_means
 from teamgap.stats.intervals import ALPHA, Interval
@@ -22,6 +23,8 @@ _FEWEST_LOST = 6
 """A fix that changes nothing is dropped only once the plain team has lost so many of the screened games."""
 _SHARE_FOR_SCREENING = 0.5
 _MOST_ATTEMPTS = 2
+_FRESH_PLAYS = 80
+"""A small file is gone through until a confirmation has had so many plays."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ class Trials:
     account: Account
     earlier: Diagnosis
     """What an earlier command found. Its screening and its attempts are taken again, from what is stored."""
+    places: Sequence[int]
+    """The instances to screen on."""
     tried: list[Trial] = field(default_factory=list)
     screening: Looks = field(default_factory=Looks)
     attempts: list[Attempt] = field(default_factory=list)
@@ -55,24 +60,23 @@ class Trials:
     limit: Limit | None = None
     not_measurable: dict[str, str] = field(default_factory=dict)
 
-    def run(self, candidates: Sequence[Candidate], used: int) -> Procedure[None]:
-        """Screen on the first instances, of which the ladder `used` so many. Then try the best two afresh, in turn."""
+    def run(self, candidates: Sequence[Candidate]) -> Procedure[None]:
+        """Screen the candidates, and then try the best two afresh, in turn."""
         self.attempts = list(self.earlier.attempts)
-        yield from self._screen(candidates, used)
-        used = max(used, self.screening.last)
+        yield from self._screen(candidates)
         untried = list(self.tried)
         for _ in range(_MOST_ATTEMPTS):
             picked = pick(untried)
             if picked is None:
                 return
             untried.remove(picked)
-            yield from self._confirm(next(each for each in candidates if each.label == picked.fix), used)
+            yield from self._confirm(next(each for each in candidates if each.label == picked.fix))
             if self.confirmed or self.limit in ("calls", "stopped"):
                 return
 
-    def _screen(self, candidates: Sequence[Candidate], used: int) -> Procedure[None]:
+    def _screen(self, candidates: Sequence[Candidate]) -> Procedure[None]:
         """Play every candidate on a few instances, and only those that keep up on more."""
-        sample = Sample(self.account, "screening", self._screenable(used), self.earlier.screening)
+        sample = Sample(self.account, "screening", MOST_SCREENED, self.earlier.screening)
         a_game = max(1.0, self.account.usual_calls().get(self.subject.plain, 1.0))
         keep = self.account.left * (1 - _SHARE_FOR_SCREENING)
         affordable = int((self.account.left - keep) / a_game / len(candidates))
@@ -80,11 +84,11 @@ class Trials:
             keep = 0  # Too little would be left to confirm anything, so it all goes on the screening.
             affordable = int(self.account.left / a_game / len(candidates))
         before = min((each.gain.instances + each.gain.missing for each in self.earlier.tried), default=0)
-        for_all = min(used, FIRST_SCREENED, max(FEWEST_SCREENED, affordable, before))
+        for_all = min(FIRST_SCREENED, max(FEWEST_SCREENED, affordable, before))
         alive, size = list(candidates), for_all
         while alive:
             about = "every fix" if len(alive) == len(candidates) else ", ".join(each.label for each in alive)
-            if not (yield from sample.grow(about, partial(self._plans, alive, fresh=False), keep, size)):
+            if not (yield from sample.grow(about, partial(self._screened, alive), keep, size)):
                 break
             if sample.size < for_all:
                 continue  # A smaller limit took this look. It is too few to drop a candidate on.
@@ -106,18 +110,10 @@ class Trials:
             self.not_measurable = {cell.label: cell.not_measurable for cell in cells.all if cell.not_measurable}
         if pick(self.tried) is not None:
             return
-        if sample.size < min(used, FIRST_SCREENED):
+        if sample.size < FIRST_SCREENED:
             self.limit = sample.limit or "calls"
         elif alive and sample.limit != "instances":
             self.limit = sample.limit
-
-    def _screenable(self, used: int) -> int:
-        """Return how many instances the screening may take: the ladder's, and more where enough stay fresh."""
-        available, spare = self.subject.available, usable_before_confirming(self.subject.available)
-        if available is None or spare is None:
-            return MOST_SCREENED
-        confirmed_on = max((attempt.looks.last for attempt in self.attempts), default=0)
-        return max(used, min(spare, available - confirmed_on))
 
     def _going_on(self, sample: Sample, gains: dict[str, list[float]], is_patient: bool) -> list[str]:
         """Return the candidates that get more instances. What an earlier command decided stands, at any limit."""
@@ -132,15 +128,19 @@ class Trials:
         went_on = [name for name in gains if reached.get(name, 0) > sample.size]
         return went_on + [name for name in best if name not in reached]
 
-    def _confirm(self, candidate: Candidate, used: int) -> Procedure[None]:
-        test = Confirmation(self.attempts, candidate.label)
-        available = None if self.subject.available is None else self.subject.available - used
-        sample = Sample(self.account, "confirmation", available, test.earlier)
+    def _confirm(self, candidate: Candidate) -> Procedure[None]:
+        test, available = Confirmation(self.attempts, candidate.label), self.subject.available
+        sample = Sample(self.account, "confirmation", available and max(available, _FRESH_PLAYS), test.earlier)
+        tail = test.tail
 
         def gain() -> Contrast:
+            test.tail = tail / len(self.tried) if self._repeats_the_screening(sample.size) else tail
             return self._gain(sample.cells, candidate)
 
-        decision = yield from test.of_a_gain(sample, partial(self._plans, [candidate], fresh=True), gain)
+        def plans_for(numbers: range) -> list[Plan]:
+            return _with_candidates(fresh(self.subject, numbers), [candidate])
+
+        decision = yield from test.of_a_gain(sample, plans_for, gain)
         self.limit = sample.limit
         if not sample.size:
             return
@@ -149,12 +149,14 @@ class Trials:
         if decision == "confirmed":
             self.confirmed, self.limit = candidate, None
 
-    def _plans(self, candidates: Sequence[Candidate], numbers: range, fresh: bool) -> list[Plan]:
-        plans = {}
-        for plain in self.subject.plans(self.subject.fresh(numbers) if fresh else numbers, [self.subject.plain]):
-            for plan in (plain, *(plan for each in candidates for plan in each.plans(plain))):
-                plans[plan.id] = plan
-        return list(plans.values())
+    def _repeats_the_screening(self, fresh_plays: int) -> bool:
+        """Whether a fix is tried on instances that chose it, by a team that always plays an instance the same way."""
+        if self.subject.available is None or plays_vary(self.account.results, self.subject.plain):
+            return False
+        return self.subject.available - fresh_plays <= max(self.places[: self.screening.last])
+
+    def _screened(self, candidates: Sequence[Candidate], numbers: range) -> list[Plan]:
+        return _with_candidates(in_turn(self.subject, self.places, numbers, [self.subject.plain]), candidates)
 
     def _gain(self, cells: Cells, candidate: Candidate) -> Contrast:
         return contrast(_cell(cells, candidate), self._plain(cells), cap=1)
@@ -183,3 +185,11 @@ class Trials:
 
 def _cell(cells: Cells, candidate: Candidate) -> Cell:
     return next((cell for cell in cells.all if cell.label == candidate.label), Cell(candidate.label))
+
+
+def _with_candidates(plains: Sequence[Plan], candidates: Sequence[Candidate]) -> list[Plan]:
+    plans = {}
+    for plain in plains:
+        for plan in (plain, *(plan for each in candidates for plan in each.plans(plain))):
+            plans[plan.id] = plan
+    return list(plans.values())

@@ -17,7 +17,6 @@ from teamgap.planning.setup import Setup
 from teamgap.planning.study_file import Experiment, Study
 
 _MOST_TRIES = 20
-_FIRST_FRESH = 100_000
 
 
 class Subject:
@@ -54,11 +53,11 @@ class Subject:
     def variant(self) -> str:
         return self.samples[0].variant
 
-    def plans(self, numbers: Iterable[int], conditions: Sequence[str]) -> list[Plan]:
+    def plans(self, numbers: Iterable[int], conditions: Sequence[str], repeat: int = 0) -> list[Plan]:
         """Return the plans of these conditions on the instances at these places, instance by instance."""
         planner = self._planner(conditions)
         instances = self._setup.instances.get(planner.family, planner.names(numbers))
-        return [plan for name, instance in instances for plan in planner.plans(name, instance)]
+        return [plan for name, instance in instances for plan in planner.plans(name, instance, repeat)]
 
     def name_at(self, place: int) -> str:
         return next(self._planner([self.plain]).names([place]))
@@ -71,16 +70,10 @@ class Subject:
         except ValueError:
             return -1
 
-    def fresh(self, numbers: Iterable[int]) -> list[int]:
-        """Return the places of instances that are kept for confirmations, which a growing ladder does not reach."""
-        if self.available is None:
-            return [_FIRST_FRESH + number for number in numbers]
-        return [self.available - 1 - number for number in numbers]
-
     def under(self, condition: str, plain: Plan) -> list[Plan]:
         """Return a condition's plans on the instance of a plain game."""
         planner = self._planner([condition])
-        return list(planner.plans(plain.instance, self._setup.instances.of(self.env, plain)))
+        return list(planner.plans(plain.instance, self._setup.instances.of(self.env, plain), plain.repeat))
 
     def fixes(self) -> dict[str, Condition]:
         """Return the study's own fixes, and those of the environment that go with these settings."""

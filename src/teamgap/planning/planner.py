@@ -151,12 +151,13 @@ class Planner:
         for label in filter(is_scripted, labels):
             script(cast.specs[label], self.env)
 
-    def plans(self, name: str, instance: Instance) -> Iterator[Plan]:
+    def plans(self, name: str, instance: Instance, first_repeat: int = 0) -> Iterator[Plan]:
         """Yield the plans for one instance, each after those that it draws on."""
-        needed = (each for plan in self._named_plans(name, instance) for each in self.env.with_prerequisites(plan))
+        named = self._named_plans(name, instance, first_repeat)
+        needed = (each for plan in named for each in self.env.with_prerequisites(plan))
         yield from {plan.id: plan for plan in needed}.values()
 
-    def _named_plans(self, name: str, instance: Instance) -> Iterator[Plan]:
+    def _named_plans(self, name: str, instance: Instance, first_repeat: int) -> Iterator[Plan]:
         seats = self.env.seats(instance)
         self._check_seats(seats)
         for (label, condition), repeat in product(self.conditions.items(), range(self.experiment.repeats)):
@@ -170,7 +171,7 @@ class Planner:
                 source=self.family.source,
                 wording=wording_of(self.experiment),
                 prompts=dict(self.experiment.prompts),
-                repeat=repeat,
+                repeat=first_repeat + repeat,
             )
             plans = [replace(blank, team=team, swapped=swapped) for team, swapped in self._seatings(condition, seats)]
             plans = [self.env.plan_under(condition, plan) for plan in plans]

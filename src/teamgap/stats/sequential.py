@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 # The error that a test may make is spent over its looks (Lan and DeMets, 1983). These are shares of it.
-_FOR_EARLY_LOOKS, _BY_THE_PAUSE, _BY_THE_HORIZON = 0.12, 0.6, 0.9
+_FOR_EARLY_LOOKS, _BY_THE_HORIZON = 0.12, 0.9
 _EARLY_INSTANCES = 36
 _GRID_POINTS, _GRID_REACH = 160, 7.0
 
@@ -25,8 +25,6 @@ class Looks(BaseModel, frozen=True):
     sizes: tuple[int, ...] = ()
     horizon: int = 0
     """The size that the first limit on calls was expected to buy. Most of the error is spent by then."""
-    pause: int = 0
-    """A size before the horizon by which it had better end, so that much of the error is spent early. 0 if none."""
 
     @classmethod
     def single(cls, size: int) -> "Looks":
@@ -38,24 +36,20 @@ class Looks(BaseModel, frozen=True):
 
     def then(self, size: int) -> "Looks":
         """Return these looks with one more."""
-        return Looks(sizes=(*self.sizes, size), horizon=self.horizon, pause=self.pause)
+        return Looks(sizes=(*self.sizes, size), horizon=self.horizon)
 
     def level(self, tail: float, size: int | None = None) -> float:
         """Return the one-sided level to test at, at the last look up to `size`, for an error of `tail` over all."""
         from scipy.special import ndtr
 
         sizes = tuple(each for each in self.sizes if size is None or each <= size) or self.sizes[:1]
-        return float(ndtr(-_crossing(sizes, self.horizon, self.pause, tail).boundary))
+        return float(ndtr(-_crossing(sizes, self.horizon, tail).boundary))
 
 
-def _spent(size: int, horizon: int, pause: int) -> float:
+def _spent(size: int, horizon: int) -> float:
     """Return the share of the error that is spent by this size. The rest lasts for any larger limit."""
     if size >= horizon:
         return 1 - (1 - _BY_THE_HORIZON) * math.sqrt(horizon / size)
-    if size <= pause:
-        return _BY_THE_PAUSE * (size / pause) ** 2
-    if pause:
-        return _BY_THE_PAUSE + (_BY_THE_HORIZON - _BY_THE_PAUSE) * (size - pause) / (horizon - pause)
     early = _FOR_EARLY_LOOKS * min(1.0, size / min(horizon, _EARLY_INSTANCES))
     return early + (_BY_THE_HORIZON - _FOR_EARLY_LOOKS) * (size / horizon) ** 3
 
@@ -69,17 +63,17 @@ class _Crossing(NamedTuple):
 
 
 @lru_cache(maxsize=2048)
-def _crossing(sizes: tuple[int, ...], horizon: int, pause: int, tail: float) -> _Crossing:
+def _crossing(sizes: tuple[int, ...], horizon: int, tail: float) -> _Crossing:
     """Work out the boundary at the last look by numerical integration (Armitage, McPherson and Rowe, 1969)."""
     import numpy as np
     from scipy.special import ndtr
 
     size = sizes[-1]
     if len(sizes) == 1:
-        earlier, step, share = _Crossing(0.0, np.zeros(1), np.ones(1)), size, _spent(size, horizon, pause)
+        earlier, step, share = _Crossing(0.0, np.zeros(1), np.ones(1)), size, _spent(size, horizon)
     else:
-        earlier, step = _crossing(sizes[:-1], horizon, pause, tail), size - sizes[-2]
-        share = _spent(size, horizon, pause) - _spent(sizes[-2], horizon, pause)
+        earlier, step = _crossing(sizes[:-1], horizon, tail), size - sizes[-2]
+        share = _spent(size, horizon) - _spent(sizes[-2], horizon)
     spread = math.sqrt(step)
     low, high = 0.0, _GRID_REACH
     while high - low > 1e-4:

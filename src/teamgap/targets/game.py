@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from teamgap.core.conditions import Condition
 from teamgap.core.environment import AnyEnvironment
 from teamgap.core.errors import InputError
 from teamgap.core.events import Event
 from teamgap.core.fixes.built_in import TeamProfile
-from teamgap.core.fixes.interventions import AgentId
-from teamgap.core.plan import Plan
+from teamgap.core.fixes.interventions import AgentId, SwapModel
+from teamgap.core.plan import Plan, fingerprint
 from teamgap.cost.estimate import Rate, estimate
 from teamgap.cost.pilot import Pilot
 from teamgap.cost.preview import Preview
@@ -22,13 +23,15 @@ from teamgap.models.spec import is_scripted
 from teamgap.planning.cuts import reply_turns
 from teamgap.planning.planner import forks
 from teamgap.stats.workflows.seating import Downgrade
-from teamgap.targets.target import COUNTED_IN_TOKENS, Target, as_candidates
+from teamgap.targets.target import COUNTED_IN_TOKENS, Approach, Target, as_candidates
 
 RELAY_ROUNDS = (1, 2)
 """A relay hands over after every seat has had this many turns."""
 
 
 class GameTarget(Target[AnyEnvironment]):
+    approach = Approach(replay_leads=False, kept_from_the_ladder=0.1, search_share=0.5, ladder_passes=3)
+
     def check_replay(self, what: str) -> None:
         """Rules do no I/O, so they can always be played again."""
 
@@ -42,11 +45,32 @@ class GameTarget(Target[AnyEnvironment]):
     def survey(self, subject: Subject, account: Account, preview: Callable[[], Preview]) -> TeamProfile:
         return TeamProfile(range(len(subject.team)))
 
-    def candidates(self, subject: Subject, team: TeamProfile, strong: str | None) -> list[Candidate]:
-        candidates = _candidates(subject, strong)
-        plans = (plan for each in candidates for plan in each.plans(subject.samples[0]))
+    def check_fixes(self, subject: Subject, team: TeamProfile, strong: str | None) -> None:
+        plans = (plan for each in _candidates(subject, strong) for plan in each.plans(subject.samples[0]))
         self.session.check_agents((plan.env, agent) for plan in plans for agent in plan.team)
-        return candidates
+
+    def candidates(self, subject: Subject, team: TeamProfile, strong: str | None) -> list[Candidate]:
+        return _candidates(subject, strong)
+
+    def may_differ(self, subject: Subject, team: TeamProfile) -> bool:
+        return len(set(subject.team)) > 1
+
+    def swaps(self, subject: Subject, team: TeamProfile, strong: str | None) -> dict[str, Candidate]:
+        """With no strong agent, a member's seats go to the next member."""
+        members, swaps = list(dict.fromkeys(subject.team)), {}
+        for number, member in enumerate(members):
+            other = subject.spelling(strong or members[(number + 1) % len(members)])
+            changes = tuple(SwapModel(seat, other) for seat, each in enumerate(subject.team) if each == member)
+            fix = Condition(f"{other} plays in place of {member}", interventions=changes)
+            name = f"swap-{fingerprint([member, other])[:6]}"
+            (swaps[member],) = as_candidates(subject, {subject.add_fix(name, fix): fix})
+        return swaps
+
+    def member(self, plan: Plan, seat: int) -> str:
+        return plan.team[seat]
+
+    def seat_of(self, subject: Subject, member: str) -> AgentId:
+        return subject.team.index(member)
 
     def downgrades(self, subject: Subject, agents: Sequence[AgentId], models: Sequence[str]) -> list[Downgrade]:
         self.session.check_agents((self.env.name, model) for model in models)

@@ -24,17 +24,19 @@ from teamgap.models.spec import spec_from
 from teamgap.programs.conditions import built_in_fix, fixes_of, model_name
 from teamgap.programs.environment import SystemEnvironment
 from teamgap.stats.workflows.seating import Downgrade
+from teamgap.targets.examples import examples_fix
 from teamgap.targets.named_agents import check_seats
-from teamgap.targets.target import COUNTED_IN_TOKENS, Target, as_candidates
+from teamgap.targets.target import COUNTED_IN_TOKENS, Approach, Target, as_candidates
 from teamgap.wire.formats import PROVIDERS
 
 PILOT_TASKS = 3
-_MOST_SEATS_TRIED = 8
 _CALLS_OF_A_TASK = 12
 """Assumed where a limit must be set before any task is played."""
 
 
 class ProgramTarget(Target[SystemEnvironment]):
+    approach = Approach(replay_leads=True, kept_from_the_ladder=0.85, search_share=1, ladder_passes=1)
+
     def check_replay(self, what: str) -> None:
         self.env.check_repeatable(what)
 
@@ -71,16 +73,49 @@ class ProgramTarget(Target[SystemEnvironment]):
             {told[0] for detail in details for told in detail.get("told", [])},
         )
 
-    def candidates(self, subject: Subject, team: TeamProfile, strong: str | None) -> list[Candidate]:
+    def check_fixes(self, subject: Subject, team: TeamProfile, strong: str | None) -> None:
         if team.agents:
             own = self.env.system.fixes
             check_seats(self.session, [plan for fix in own for plan in subject.under(fix, subject.samples[0])])
-        fixes = fixes_of(self.env.system)
-        for agent in team.agents[:_MOST_SEATS_TRIED]:
+
+    def candidates(self, subject: Subject, team: TeamProfile, strong: str | None) -> list[Candidate]:
+        """Return the fixes that suit the agent at fault or, where none is known, each agent's plainest."""
+        weakness, fixes = team.weakness, fixes_of(self.env.system)
+        if weakness:
+            own = self.env.system.fixes
+            fixes = {name: fix for name, fix in fixes.items() if name in own and fix.seat in (None, weakness.agent)}
+        for agent in [weakness.agent] if weakness else self._all_agents(team):
             for name, fix in BUILT_IN_FIXES.items():
                 if fix.suits(agent, team) and (strong or not fix.needs_strong):
                     fixes[f"{name}:{agent}"] = built_in_fix(name, str(agent), strong)
-        return as_candidates(subject, fixes)
+        candidates = as_candidates(subject, fixes)
+        if weakness and weakness.winning_replies:
+            candidates.append(examples_fix(self.session.store, subject, weakness))
+        return candidates
+
+    def may_differ(self, subject: Subject, team: TeamProfile) -> bool:
+        return bool(team.agents)
+
+    def swaps(self, subject: Subject, team: TeamProfile, strong: str | None) -> dict[str, Candidate]:
+        agents = self._all_agents(team) if strong else []
+        fixes = {f"strong:{agent}": built_in_fix("strong", agent, strong) for agent in agents}
+        return dict(zip(agents, as_candidates(subject, fixes), strict=True))
+
+    def member(self, plan: Plan, seat: int) -> str:
+        return self.agent_title(seat)
+
+    def seat_of(self, subject: Subject, member: str) -> AgentId:
+        return member
+
+    def _all_agents(self, team: TeamProfile) -> list[str]:
+        """Return those of the first tasks, and any that a later task has called."""
+        later = (
+            seat
+            for result in self.session.store.results(detail=True)
+            if result.plan.label == "team"
+            for seat in result.grade.detail.get("seats", [])
+        )
+        return list(dict.fromkeys([*map(str, team.agents), *sorted({seat["name"] for seat in later})]))
 
     def downgrades(self, subject: Subject, agents: Sequence[AgentId], models: Sequence[str]) -> list[Downgrade]:
         options: list[str | None] = [*models, None] if len(agents) > 1 else [*models]

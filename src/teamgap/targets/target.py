@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from teamgap.core.conditions import Condition
 from teamgap.core.environment import AnyEnvironment
@@ -24,7 +25,23 @@ EnvironmentT = TypeVar("EnvironmentT", bound=AnyEnvironment, covariant=True)
 COUNTED_IN_TOKENS = "so cost is counted in tokens, or else in calls, which says little of what a cheaper model saves"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Approach:
+    """How a diagnosis shares its calls between the ladder, the search for an agent, and the fixes."""
+
+    replay_leads: bool
+    """The answer rests on the agent that replay finds. If not, it rests on the ladder, and swaps go before replay."""
+    kept_from_the_ladder: float
+    """The share of the calls that the ladder leaves, while there may be something to mend."""
+    search_share: float
+    """The share of what is left then that the search may take."""
+    ladder_passes: int
+    """How often the ladder may go through a small file."""
+
+
 class Target(ABC, Generic[EnvironmentT]):
+    approach: ClassVar[Approach]
+
     def __init__(self, session: Session, env: EnvironmentT) -> None:
         self.session, self.setup, self.env = session, session.setup, env
 
@@ -43,8 +60,27 @@ class Target(ABC, Generic[EnvironmentT]):
         """Find out who is in a team. If that takes play, `preview` is announced first."""
 
     @abstractmethod
+    def check_fixes(self, subject: Subject, team: TeamProfile, strong: str | None) -> None:
+        """Raise InputError for a fix that could never be played, before the ladder is paid for."""
+
+    @abstractmethod
     def candidates(self, subject: Subject, team: TeamProfile, strong: str | None) -> list[Candidate]:
         """Return the fixes that a diagnosis tries."""
+
+    @abstractmethod
+    def may_differ(self, subject: Subject, team: TeamProfile) -> bool:
+        """Return whether one of a team's members can be more at fault than the others."""
+
+    @abstractmethod
+    def swaps(self, subject: Subject, team: TeamProfile, strong: str | None) -> dict[str, Candidate]:
+        """Return, for each member, the team with a player in its place that may be stronger."""
+
+    @abstractmethod
+    def member(self, plan: Plan, seat: int) -> str:
+        """Return the name under which a seat's replies are counted."""
+
+    @abstractmethod
+    def seat_of(self, subject: Subject, member: str) -> AgentId: ...
 
     @abstractmethod
     def downgrades(self, subject: Subject, agents: Sequence[AgentId], models: Sequence[str]) -> list[Downgrade]:

@@ -9,10 +9,13 @@ from teamgap.core.fixes.interventions import (
     AgentId,
     Intervention,
     Mute,
+    PassTask,
     ShareToolResults,
     SwapModel,
+    TakeVote,
     title_of,
 )
+from teamgap.core.patterns import Pattern
 
 # Plans hold this text, so rewording it would have stored runs play the fix again.
 FOUR_STEPS = (
@@ -22,6 +25,22 @@ FOUR_STEPS = (
     "3. Before you decide, put together all that you were given and all that the others have told you.\n"
     "4. Before you accept an answer, your own or another's, check it once more against all that you know."
 )
+
+
+CHECK_BEFORE_ENDING = (
+    "Before you end your work or hand it on, go through everything that the task asks for. "
+    "If any of it is still open, deal with that first. Do not do again what is already done."
+)
+
+
+@dataclass(frozen=True)
+class Weakness:
+    """The agent at fault, and what its losing replies do."""
+
+    agent: AgentId
+    pattern: Pattern | None = None
+    winning_replies: Sequence[tuple[str, str, int]] = ()
+    """The task, the episode and the event of each."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +53,10 @@ class TeamProfile:
     """Those that got a tool's result from outside."""
     heard: Collection[AgentId] = ()
     """Those whose words reached another."""
+    weakness: Weakness | None = None
+
+    def shows(self, *patterns: Pattern) -> bool:
+        return self.weakness is not None and self.weakness.pattern in patterns
 
 
 @dataclass(frozen=True)
@@ -60,15 +83,30 @@ BUILT_IN_FIXES = {
         lambda agent, _: [ShareToolResults(agent)],
         suits=lambda agent, team: agent in team.with_tools and agent in team.heard,
     ),
+    "pass-task": BuiltInFix(
+        "the task's own words go with whatever {agent} hands on",
+        lambda agent, _: [PassTask(agent)],
+        suits=lambda agent, team: team.shows("leaves-out", "changes-answer", "other") and agent in team.heard,
+    ),
+    "check-before-ending": BuiltInFix(
+        "{agent} is told to check the task's every demand before it stops",
+        lambda agent, _: [AddInstructions(agent, CHECK_BEFORE_ENDING, "check-before-ending", is_built_in=True)],
+        suits=lambda agent, team: team.shows("stops-early", "leaves-out", "repeats"),
+    ),
+    "vote": BuiltInFix(
+        "{agent} is asked five times, and its commonest decision counts",
+        lambda agent, _: [TakeVote(agent)],
+        suits=lambda agent, team: team.weakness is not None and team.weakness.pattern is not None,
+    ),
     "mute": BuiltInFix(
         "the messages of {agent} are replaced by a neutral line",
         lambda agent, _: [Mute(agent)],
-        suits=lambda agent, team: False,
+        suits=lambda agent, team: team.shows("changes-answer", "other") and agent in team.heard,
     ),
     "four-steps": BuiltInFix(
         "{agent} is told to claim only what it knows, ask, combine and recheck",
         lambda agent, _: [AddInstructions(agent, FOUR_STEPS, "four-steps", is_built_in=True)],
-        suits=lambda agent, team: len(team.agents) > 1,
+        suits=lambda agent, team: len(team.agents) > 1 or team.weakness is not None,
         is_for_teams=True,
     ),
     "strong": BuiltInFix(

@@ -14,6 +14,7 @@ AgentId = int | str
 """A seat's number in a game, and its name in a program."""
 EVERY_AGENT = "*"
 """How users, and a program's plans, write the agent None."""
+VOTES = 5
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,37 @@ class ShareToolResults:
         )
 
 
-Intervention = AddInstructions | SwapModel | Mute | ShareToolResults
+@dataclass(frozen=True)
+class PassTask:
+    """The task's own words go to whoever hears from it."""
+
+    agent: AgentId | None
+
+    def step(self) -> str:
+        return (
+            f"In your code, where the reply of {title_of(self.agent)} is handed to another agent, append the task in "
+            "the user's own words."
+        )
+
+
+@dataclass(frozen=True)
+class TakeVote:
+    """It is asked several times, and the reply that is most like the others counts."""
+
+    agent: AgentId | None
+
+    def step(self) -> str:
+        return f"In your code, send each request of {title_of(self.agent)} {VOTES} times, and use its commonest reply."
+
+
+Intervention = AddInstructions | SwapModel | Mute | ShareToolResults | PassTask | TakeVote
+# Those that hold nothing but their agent, by their keys in a program's plan.
+_SWITCHES: dict[str, type[Mute | ShareToolResults | PassTask | TakeVote]] = {
+    "mute": Mute,
+    "pass-on": ShareToolResults,
+    "pass-task": PassTask,
+    "vote": TakeVote,
+}
 Some = TypeVar("Some", bound=Intervention)
 
 
@@ -104,10 +135,9 @@ def as_changes(interventions: Iterable[Intervention]) -> dict[str, Any]:
                 changes[f"tell|{agent}|{each.fix}"] = each.text
             case SwapModel():
                 changes[f"model|{agent}"] = each.model
-            case Mute():
-                changes[f"mute|{agent}"] = True
-            case ShareToolResults():
-                changes[f"pass-on|{agent}"] = True
+            case _:
+                key = next(key for key, kind in _SWITCHES.items() if isinstance(each, kind))
+                changes[f"{key}|{agent}"] = True
     return changes
 
 
@@ -128,7 +158,7 @@ def interventions_of(plan: Plan) -> list[Intervention]:
         elif kind == "model":
             found.append(SwapModel(agent, value))
         else:
-            found.append(Mute(agent) if kind == "mute" else ShareToolResults(agent))
+            found.append(_SWITCHES[kind](agent))
     return found
 
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from teamgap.core.patterns import Pattern, Source
 from teamgap.stats.cells import Contrast, Team
 from teamgap.stats.intervals import Interval
 from teamgap.stats.sequential import Looks
@@ -78,6 +79,48 @@ class Control(BaseModel):
     """Asked again, the agent repeated every answer, so the other votes were not played."""
 
 
+class Repeats(BaseModel):
+    """The plain team's plays in the search for an agent."""
+
+    tasks: int
+    plays: int
+    """Of each task."""
+    score: float
+    is_all_or_nothing: bool
+    had_swaps: bool
+    left_to_guess: str | None = None
+    """An agent whose replies settle plays that were spoilt before its turn."""
+
+
+class AgentLoss(BaseModel):
+    """The points of the team's score that one agent loses."""
+
+    name: str
+    loss: Amount
+    shown_by: Literal["replay", "swap"] = "replay"
+    """`swap` is what the team gains with a stronger player in its place."""
+
+
+class QuotedReply(BaseModel):
+    episode: str
+    event: int
+    text: str
+    score: float
+    """The mean of the fresh plays on from it."""
+
+
+class DecidingRequest(BaseModel):
+    """A request that got a losing reply in one play, and a winning reply in another."""
+
+    seat: int | str
+    task: str
+    lost: QuotedReply
+    won: QuotedReply
+    pattern: Pattern
+    left_out_of: Source | None = None
+    """For `leaves-out`, where the agent had it from."""
+
+
 class Diagnosis(BaseModel):
     """The row that `diagnose --json` prints, and that a run stores."""
 
@@ -88,7 +131,17 @@ class Diagnosis(BaseModel):
     team_loss: TeamLoss | None = None
     """Whether the team is shown to lose against one agent, shown not to, or neither."""
     seat: int | str | None = None
-    """The seat that the confirmed fix changes."""
+    """The agent to mend."""
+    seats: list[AgentLoss] = []
+    """The largest loss first."""
+    pattern: Pattern | None = None
+    """What most of that agent's losing replies do."""
+    examples: list[DecidingRequest] = []
+    """That agent's, those of its pattern first."""
+    never_won: list[str] = []
+    never_won_loss: float | None = None
+    """The points that even each task's best play lost. It is None if no task was repeated."""
+    repeated: Repeats | None = None
     losses: dict[str, Amount] = {}
     not_measurable: dict[str, str] = {}
     """The reason for each rung, loss or fix of a program that could not be measured."""

@@ -211,9 +211,9 @@ class Ladder:
 
     def _work_out(self, loss: Loss, differences: Sequence[float]) -> Interval:
         size = None
-        if self.scale == 1:
+        played = len(self.contrasts[loss].extremes[0])
+        if self.scale == 1 and any(played < len(each.extremes[0]) for each in self.contrasts.values()):
             # A rung that was settled stopped at an earlier look. A look may hold fewer instances than its size.
-            played = len(self.contrasts[loss].extremes[0])
             size = next((each for each in self.looks.sizes if each >= played), None)
         bounds = (0, 1) if loss.above is None else (-1, 1)
         return looked_interval(differences, self.looks.level(self.tail, size), bounds, self.scale)

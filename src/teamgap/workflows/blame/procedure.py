@@ -1,7 +1,7 @@
 """Finds the reply at which an episode was lost, by playing on from chosen points."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from teamgap.core.events import Event
@@ -11,13 +11,11 @@ from teamgap.experiment.rounds import Procedure, Round
 from teamgap.stats.intervals import mean_interval
 from teamgap.stats.workflows.blame import Alternative, Blame, BlameOutcome, CurvePoint, Reason, curve_point
 from teamgap.stats.workflows.drops import LARGE_DROP, Draw, DropTest, search
-from teamgap.workflows.blame.continuations import Case, Step, steps_in, wording_of
+from teamgap.targets.continuations import Case, LogOf, Step, steps_in, wording_of
 
 FIRST_DRAWS = 4
 FEWEST_CONTINUATIONS = 2 * FIRST_DRAWS
 """So many copies of the episode, played from its start, show that its agents always reply alike."""
-
-LogOf = Callable[[str], Mapping[int, Event]]
 
 
 class _Unfinished(Exception):

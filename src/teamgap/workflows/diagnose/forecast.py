@@ -7,12 +7,14 @@ from teamgap.experiment.sampling import foreseen_looks
 from teamgap.stats.power import Outlook, chance_over_looks, least, least_loss
 from teamgap.stats.sequential import Looks
 from teamgap.stats.workflows.reading import MOST_FORESEEN
-from teamgap.workflows.diagnose.procedure import KEPT_FOR_FIXES
+from teamgap.targets.game import GameTarget
 
 
 def looks_within(outlook: Outlook, most_calls: int, calls_an_instance: float) -> Looks:
     """Return the looks that a diagnosis takes at its ladder, if none of them settles it."""
-    return foreseen_looks(most_calls, max(1, calls_an_instance), outlook.available, most_calls * KEPT_FOR_FIXES)
+    return foreseen_looks(
+        most_calls, max(1, calls_an_instance), outlook.available, most_calls * GameTarget.approach.kept_from_the_ladder
+    )
 
 
 def chance_within(outlook: Outlook, loss: float, most_calls: int, calls_an_instance: float) -> float:

@@ -1,6 +1,6 @@
 """A lost episode, and the plans that play on from its points."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from teamgap.planning.cuts import Cut, cut_before, playing_on, reply_turns
 from teamgap.stats.workflows.drops import Draw
 from teamgap.targets.target import AnyTarget
 
+LogOf = Callable[[str], Mapping[int, Event]]
 # Far from the repeats of a user's own forks, which must not be taken for continuations.
 _FIRST_SEARCH_REPEAT, _FIRST_CONFIRMING_REPEAT = 1_000_000, 2_000_000
 
@@ -47,11 +48,7 @@ class Case:
 
     def continuation(self, draw: Draw, number: int) -> Plan:
         """Return the plan of a draw. `number` tells it from the earlier draws that are equal to it."""
-        if draw.point < len(self.steps):
-            cut = Cut(self.steps[draw.point].turn, self.steps[draw.point].event)
-        else:
-            cut = Cut(self.steps[-1].turn + 1, self.steps[-1].event + 1)
-        repeat = _FIRST_SEARCH_REPEAT + number
+        cut, repeat = self.cut_at(draw.point), _FIRST_SEARCH_REPEAT + number
         if draw.confirms is not None:
             cut = replace(cut, also_kept=cut_before(self.log, self.steps[draw.confirms].event).also_kept)
             repeat = _FIRST_CONFIRMING_REPEAT + 2 * number
@@ -59,6 +56,21 @@ class Case:
                 # Odd, since the next reply's confirmation has its `before` at this very point.
                 repeat += 1
         return replace(playing_on(self.result.plan, cut), repeat=repeat)
+
+    def cut_at(self, point: int) -> Cut:
+        """Return the cut that keeps so many steps."""
+        if point < len(self.steps):
+            return Cut(self.steps[point].turn, self.steps[point].event)
+        return Cut(self.steps[-1].turn + 1, self.steps[-1].event + 1)
+
+    def cut_after(self, step: Step) -> Cut:
+        """Return the cut just after a step. A fork's is taken to be its first, whichever of its calls ended first."""
+        others = [each for each in self.steps if each != step]
+        if self.result.plan.parent is None or not others:
+            return self.cut_at(self.steps.index(step) + 1)
+        own = {each.event for each in others}
+        kept = (each.event for each in steps_in(self.log) if each.event > others[0].event and each.event not in own)
+        return Cut(others[0].turn, others[0].event, tuple(kept))
 
     def answer_to(self, step: Step, log: Mapping[int, Event]) -> Step | None:
         """Return the reply that a continuation gave in place of `step`."""

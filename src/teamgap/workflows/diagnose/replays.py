@@ -1,0 +1,152 @@
+"""Finds the reply that decided each of many plays, another reply to the same request, and what the two are worth."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import cycle, islice
+from statistics import fmean, stdev
+
+from teamgap.core.plan import Plan
+from teamgap.core.results import CONTINUATION
+from teamgap.experiment.rounds import Procedure
+from teamgap.planning.cuts import Cut, playing_on
+from teamgap.stats.workflows.locating import Whereabouts, weigh_together
+from teamgap.targets.continuations import Case, LogOf, wording_of
+from teamgap.workflows.diagnose.pairs import Placed, PlayPair
+from teamgap.workflows.diagnose.stage import Stage
+
+_FIRST_REPEAT = 3_000_000
+"""Far from the repeats of `blame` and of a user's own forks."""
+# The chances of winning that a search assumes after the deciding reply.
+_ONCE_LOST, _ONCE_WON, _LEFT_TO_LUCK = 0.04, 0.9, 0.5
+_MOST_TRIES_FOR_A_RIVAL = 6
+_MANY_PAIRS = 14
+"""With so many, one continuation from each reply will do. With fewer, there are two."""
+_FIRST_SEARCHED = 6
+"""These go ahead, since what they show makes the others' search short."""
+# A round of the test for an earlier harm: its calls, and how many standard errors under a small lead end the test.
+_LEAD_ROUNDS = ((120, 1), (120, 0), (200, 0))
+_MOST_LEAD_DRAWS, _SMALL_LEAD = 70, 0.08
+_ERRORS_OF_A_LEAD = 2.4
+
+
+class Replays:
+    def __init__(self, stage: Stage, log_of: LogOf) -> None:
+        self._stage, self._log_of = stage, log_of
+        self._drawn = Counter[tuple[str, Cut]]()
+        self._whereabouts: list[Whereabouts] = []
+
+    def examine(self, pairs: Sequence[PlayPair]) -> Procedure[None]:
+        """Find where each play was settled, and measure what the reply there is worth."""
+        new = [
+            Whereabouts(pair.agents, len(pair.agents), pair.chance, _ONCE_WON if pair.searches_the_win else _ONCE_LOST)
+            for pair in pairs
+        ]
+        for batch in (slice(_FIRST_SEARCHED), slice(_FIRST_SEARCHED, None)):
+            self._whereabouts += new[batch]
+            yield from self._locate(pairs[batch], new[batch], self._whereabouts)
+        yield from self._measure(pairs)
+
+    def was_behind_already(self, pairs: Sequence[PlayPair]) -> Procedure[bool]:
+        """Return whether the lost plays were behind the won ones before the deciding replies.
+
+        An agent that is left to guess settles a play that an earlier one has spoilt.
+        """
+        # Beside a searched win stands any lost play, which an earlier slip may have lost.
+        pairs = [pair for pair in pairs if not pair.searches_the_win and pair.credit.share > 0]
+        pairs = [pair for pair in pairs if set(pair.agents[: pair.point]) - {pair.agent}]
+        if len(pairs) < 2:
+            return False
+        calls_a_draw, turns = 2 * fmean(len(pair.agents) - pair.point for pair in pairs), cycle(pairs)
+        leads: list[float] = []
+        for calls, doubt in _LEAD_ROUNDS:
+            wanted, plans = list[PlayPair](), []
+            for pair in islice(turns, max(2, min(_MOST_LEAD_DRAWS, round(calls / calls_a_draw)))):
+                won = pair.wins[(len(leads) + len(wanted)) // len(pairs) % len(pair.wins)]
+                plans += [self._from(case, pair.like_point_in(case)) for case in (won, pair.lost)]
+                wanted.append(pair)
+            results = yield from self._stage.play("whether an earlier reply did the harm", CONTINUATION, plans)
+            for pair, *both in zip(wanted, results[::2], results[1::2], strict=True):
+                ahead, behind = map(pair.win_of, both)
+                leads.append(0.0 if ahead is None or behind is None else ahead - behind)
+            error = stdev(leads) / len(leads) ** 0.5
+            if fmean(leads) > max(_SMALL_LEAD, _ERRORS_OF_A_LEAD * error):
+                return True
+            if fmean(leads) + doubt * error < _SMALL_LEAD:
+                break
+        return False
+
+    def examine_earlier(self, pairs: Sequence[PlayPair]) -> Procedure[None]:
+        """Look for an earlier reply in each lost play, after which it could still be won, but less often."""
+        for pair in pairs:
+            pair.start_over_before_its_reply()
+        pairs = [pair for pair in pairs if pair.point]
+        places = []
+        for pair in pairs:
+            chance = (1 + pair.chance) / 2
+            places.append(Whereabouts(pair.agents[: pair.point], len(pair.agents), chance, chance * _LEFT_TO_LUCK))
+        yield from self._locate(pairs, places, places)
+        for _ in range(3):  # Luck hides more of what such a reply is worth.
+            yield from self._measure(pairs)
+
+    def _locate(
+        self, pairs: Sequence[PlayPair], places: Sequence[Whereabouts], all_places: Sequence[Whereabouts]
+    ) -> Procedure[None]:
+        while True:
+            weigh_together(all_places)
+            points = [(pair, place, place.next_point()) for pair, place in zip(pairs, places, strict=True)]
+            wanted = [(pair, place, point) for pair, place, point in points if point is not None]
+            if not wanted:
+                break
+            plans = [self._from(pair.searched, point) for pair, _, point in wanted]
+            results = yield from self._stage.play("where plays were decided", CONTINUATION, plans)
+            for (pair, place, point), result in zip(wanted, results, strict=True):
+                pair.played_on[point].append(result)
+                place.wins[point].append(pair.win_of(result) or 0.0)
+        for pair, place in zip(pairs, places, strict=True):
+            pair.point = place.likeliest
+
+    def _measure(self, pairs: Sequence[PlayPair]) -> Procedure[None]:
+        yield from self._find_rivals(pairs)
+        draws = 1 if len(pairs) >= _MANY_PAIRS else 2
+        wanted = [(pair, replies) for pair in pairs if (replies := pair.replies) for _ in range(draws)]
+        plans = [self._on(case, case.cut_after(step)) for _, replies in wanted for case, step in replies]
+        results = yield from self._stage.play("what each deciding reply is worth", CONTINUATION, plans)
+        for (pair, _), lost, won in zip(wanted, results[::2], results[1::2], strict=True):
+            if lost.score is not None and won.score is not None:
+                pair.after_lost.append(lost.score)
+                pair.after_won.append(won.score)
+
+    def _find_rivals(self, pairs: Sequence[PlayPair]) -> Procedure[None]:
+        while True:
+            for pair in pairs:
+                pair.rival = pair.rival or self._rival_among(pair)
+            open_pairs = (pair for pair in pairs if not pair.rival)
+            wanted = [pair for pair in open_pairs if len(pair.played_on[pair.point]) < _MOST_TRIES_FOR_A_RIVAL]
+            if not wanted:
+                return
+            plans = [self._from(pair.searched, pair.point) for pair in wanted]
+            results = yield from self._stage.play("other replies to the deciding requests", CONTINUATION, plans)
+            for pair, result in zip(wanted, results, strict=True):
+                pair.played_on[pair.point].append(result)
+
+    def _rival_among(self, pair: PlayPair) -> Placed | None:
+        step = pair.searched.steps[pair.point]
+        for result in pair.played_on[pair.point]:
+            win = pair.win_of(result)
+            if result.score is None or win is None or (win >= 0.5) == pair.searches_the_win:
+                continue
+            case = Case(pair.searched.target, result, result.score, self._log_of(result.plan.id))
+            other = pair.searched.answer_to(step, case.log)
+            if other and wording_of(other.reply) != wording_of(step.reply):
+                return Placed(case, other)
+        return None
+
+    def _from(self, case: Case, point: int) -> Plan:
+        return self._on(case, case.cut_at(point))
+
+    def _on(self, case: Case, cut: Cut) -> Plan:
+        """Return a continuation that has not been drawn yet."""
+        plan = case.result.plan
+        self._drawn[plan.id, cut] += 1
+        return replace(playing_on(plan, cut), repeat=_FIRST_REPEAT + self._drawn[plan.id, cut])
