@@ -21,7 +21,8 @@ from teamgap.reporting.summary import BLAME_TITLE, Section, Summary, without_emp
 from teamgap.reporting.tables.capability import capability_panels
 from teamgap.reporting.tables.overview import overview_table
 from teamgap.reporting.verdicts import blame
-from teamgap.reporting.verdicts.diagnosis import Verdict, verdicts_of
+from teamgap.reporting.verdicts.diagnosis import verdicts_of
+from teamgap.reporting.verdicts.verdict import Verdict
 from teamgap.reporting.wording import Names
 from teamgap.stats.cells import Cells, by_variant
 from teamgap.stats.workflows.blame import Blame

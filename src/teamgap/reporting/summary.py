@@ -106,9 +106,8 @@ class Summary:
 
     def seat_tables(self) -> list[Rows]:
         """Return the seats of each program that was diagnosed."""
-        return _tables_among(
-            without_empty(seats.seats_table(self.of_programs(each.variant)) for each in self.diagnoses)
-        )
+        tables = [seats.seats_table(self.of_programs(each.variant)) for each in self.diagnoses]
+        return _tables_among(without_empty([*tables, seats.agent_losses_table(self.diagnoses)]))
 
     def sections(self, full: bool = True) -> list[Section]:
         """Return the variants' sections, the sweeps and the audit. Without `full`, only what a terminal shows."""
@@ -184,7 +183,8 @@ class Summary:
         diagnoses = self._diagnoses_of(variant)
         if diagnoses and self.only_diagnosed:
             # A diagnosis chose when to stop, and intervals for a fixed size would not hold for it.
-            effects = [evidence.losses_table(diagnoses, shape, names), evidence.fixes_table(diagnoses, names)]
+            effects = [seats.agent_losses_table(diagnoses), evidence.losses_table(diagnoses, shape, names)]
+            effects.append(evidence.fixes_table(diagnoses, names))
         else:
             effects = [ladder.losses_table(cells, shape, names), ladder.fixes_table(cells, shape, names)]
         with_votes = Cells([*results, *(each for each in self.tallies if each.plan.variant == variant)])

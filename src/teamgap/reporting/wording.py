@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import groupby
+from os.path import commonprefix
 
 from teamgap.core.conditions import Loss
 from teamgap.core.panels import Alert, Cite, Jump, Value
@@ -97,3 +98,13 @@ class Names:
 
 def _is_script(label: str) -> bool:
     return label.startswith("ref:")
+
+
+def around_the_difference(one: str, other: str, most: int) -> tuple[str, str]:
+    """Return two texts on a line each, cut to the same stretch: that in which they first differ."""
+    texts = [" ".join(text.split()) or "(nothing)" for text in (one, other)]
+    start = 0
+    if max(map(len, texts)) > most:
+        start = max(0, len(commonprefix(texts)) - most // 3)
+    first, second = ("\u2026" * bool(start) + text[start : start + most] for text in texts)
+    return first + "\u2026" * (len(texts[0]) > start + most), second + "\u2026" * (len(texts[1]) > start + most)

@@ -8,7 +8,7 @@ from typing import Any
 from teamgap.core.panels import Edge, Graph, Node, Rows, Value
 from teamgap.core.results import Result
 from teamgap.core.text import as_text
-from teamgap.core.wording import Figure, counted, dollars, whole
+from teamgap.core.wording import Figure, counted, dollars, whole, with_span
 from teamgap.stats.workflows.blame import Blame
 from teamgap.stats.workflows.diagnosis import Diagnosis
 
@@ -22,7 +22,6 @@ def seats_table(results: Sequence[Result]) -> Rows:
     parts = _parts_by_seat(played)
     costs = {name: _cost(own) for name, own in parts.items()}
     total = _cost([part for own in parts.values() for part in own])
-    suspects = _suspects(played)
     rows: list[list[Value]] = []
     for name, own in parts.items():
         cost = costs[name]
@@ -35,49 +34,49 @@ def seats_table(results: Sequence[Result]) -> Rows:
                 whole(tokens),
                 dollars(cost),
                 Figure(f"{cost / total:.0%}", value=cost / total) if total and cost is not None else "",
-                whole(suspects[name]) if suspects else "",
             ]
         )
-    columns = ["seat", "model", "calls", "tokens", "cost", "share of cost", "lost tasks that point at it"]
-    return Rows(f"Seats, over {counted(len(played), 'task')} of the program as it is", columns, rows)
+    columns = ["seat", "model", "calls", "tokens", "cost", "share of cost"]
+    return Rows(f"Seats, over {counted(len(played), 'play')} of the program as it is", columns, rows)
+
+
+def agent_losses_table(diagnoses: Sequence[Diagnosis]) -> Rows:
+    rows: list[list[Value]] = [
+        [agent.name, with_span(agent.loss.interval()), agent.shown_by] for each in diagnoses for agent in each.seats
+    ]
+    note = (
+        "By replay, it is the part of the score that is lost where another reply to the same request would have won. "
+        "By a swap, it is what the team gains with another player in that place."
+    )
+    return Rows("What each agent loses, with 95% intervals", ["agent", "loss", "shown by"], rows, note)
 
 
 def team_graph(results: Sequence[Result], diagnoses: Sequence[Diagnosis] = (), blames: Sequence[Blame] = ()) -> Graph:
-    """Return who told whom in the program as it is, with each seat's calls, cost and share of the loss.
+    """Return who told whom in the program as it is, with each seat's calls, cost and loss.
 
-    A seat that a confirmed fix or a blame names is marked.
+    A seat that a diagnosis or a blame names is marked.
     """
     played = _plain(results)
-    shares, nodes = _shares_of_loss(played), []
+    losses, nodes = {agent.name: agent.loss.mean or 0 for each in diagnoses for agent in each.seats}, []
     to_mend = {diagnosis.seat for diagnosis in diagnoses}
     ids = {result.plan.id for result in played}
     blamed = Counter(blame.seat for blame in blames if blame.outcome == "found" and blame.id in ids)
     for name, own in _parts_by_seat(played).items():
         calls = counted(sum(part["calls"] for part in own), "call")
         facts = [", ".join(dict.fromkeys(part["model"] for part in own)), f"{calls}, cost {dollars(_cost(own))}"]
-        # While some of the loss is not placed, 0% would clear a seat that may be at fault.
-        if name in shares or (shares and None not in shares):
-            facts.append(f"{shares.get(name, 0):.0%} of the loss")
+        if name in losses:
+            facts.append(f"loses {counted(round(100 * losses[name]), 'point')}")
         if name in to_mend:
             facts.append("the seat to mend")
         if name in blamed:
             facts.append(f"blamed in {counted(blamed[name], 'task')}")
-        nodes.append(Node(name, facts, 1 if name in to_mend or name in blamed else shares.get(name, 0)))
+        nodes.append(Node(name, facts, 1 if name in to_mend or name in blamed else losses.get(name, 0)))
     told: Counter[tuple[str, str]] = Counter()
     for result in played:
         for source, target, count in result.grade.detail["told"]:
             told[source, target] += count
     edges = [Edge(source, target, f"{count:,}") for (source, target), count in told.items()]
-    note = f"Over {counted(len(played), 'task')} of the program as it is. An arrow counts the replies passed on."
-    if set(shares) == {None}:
-        return Graph("Who told whom", nodes, edges, f"{note} The findings point at no seat, so no share is shown.")
-    if shares:
-        note += (
-            " What a task lost is split evenly among the seats that its findings point at. "
-            "That is a lead from rules, not a proof."
-        )
-    if shares.get(None):
-        note += f" For {shares[None]:.0%} of the loss they point at no seat."
+    note = f"Over {counted(len(played), 'play')} of the program as it is. An arrow counts the replies passed on."
     return Graph("Who told whom", nodes, edges, note)
 
 
@@ -93,19 +92,6 @@ def answer_table(result: Result, task_json: str | None) -> Rows:
     return Rows("The answer", ["", ""], rows)
 
 
-def suspects_in_words(results: Sequence[Result]) -> str:
-    """Say which seat the findings of the lost tasks point at."""
-    lost = [result for result in _plain(results) if result.score is not None and result.score < 1]
-    if not lost:
-        return ""
-    opening = f"In the {counted(len(lost), 'task')} that the team lost, the findings point at"
-    suspects = _suspects(lost).most_common(3)
-    if not suspects:
-        return f"{opening} no seat."
-    counts = ", ".join(f"{name} in {count:,}" for name, count in suspects)
-    return f"{opening} {counts}. That is a lead from rules, not a proof."
-
-
 def _plain(results: Sequence[Result]) -> list[Result]:
     return [each for each in results if each.plan.label == _PLAIN and "seats" in each.grade.detail]
 
@@ -116,21 +102,6 @@ def _parts_by_seat(results: Sequence[Result]) -> dict[str, list[dict[str, Any]]]
         for seat in result.grade.detail["seats"]:
             parts[seat["name"]].append(seat)
     return parts
-
-
-def _shares_of_loss(results: Sequence[Result]) -> dict[str | None, float]:
-    """Return each seat's share of the points lost, and under None the share that no finding places."""
-    lost: dict[str | None, float] = defaultdict(float)
-    for result in results:
-        if result.score is not None and result.score < 1:
-            suspects = result.grade.detail["suspects"] or [None]
-            for name in suspects:
-                lost[name] += (1 - result.score) / len(suspects)
-    return {name: points / sum(lost.values()) for name, points in lost.items()}
-
-
-def _suspects(results: Sequence[Result]) -> Counter[str]:
-    return Counter(name for result in results for name in result.grade.detail["suspects"])
 
 
 def _cost(parts: Sequence[dict[str, Any]]) -> float | None:

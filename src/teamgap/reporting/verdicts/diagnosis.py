@@ -1,18 +1,18 @@
 """Words a run's result in plain sentences."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Iterator
+from dataclasses import replace
 
 from teamgap.core.conditions import Loss
 from teamgap.core.stored_programs.names import SHORTFALL
 from teamgap.core.traits import instance_word, traits_of
 from teamgap.core.wording import counted, number, span, with_span
 from teamgap.reporting.summary import Summary, search_title
-from teamgap.reporting.tables import seats
 from teamgap.reporting.tables.vote import control_in_words
 from teamgap.reporting.verdicts import improve
+from teamgap.reporting.verdicts.agents import agent_verdict, member_in_words
 from teamgap.reporting.verdicts.failures import crashes_in_words, failures_in_words, not_measurable_in_words
+from teamgap.reporting.verdicts.verdict import LIMITS, MEANINGS, Tone, Verdict
 from teamgap.reporting.wording import Names
 from teamgap.stats.cells import Cells, Difference, Team, by_variant
 from teamgap.stats.intervals import Interval
@@ -23,24 +23,6 @@ from teamgap.stats.workflows.improvement import Improvement
 from teamgap.stats.workflows.trials import pick
 
 _MOST_VERDICTS = 6
-
-Tone = Literal["loss", "clear", "open"]
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """What is said of one team in one variant."""
-
-    subject: str
-    headline: str
-    sentences: Sequence[str] = ()
-    tone: Tone = "open"
-    fix: str = ""
-    carry: str = ""
-    section: str = ""
-    """The title of the section that holds its evidence."""
-    team: Team = ()
-    cause: str | None = None
 
 
 def verdicts_of(summary: Summary) -> list[Verdict]:
@@ -70,16 +52,15 @@ def _verdict_on(diagnosis: Diagnosis, summary: Summary) -> Verdict:
     verdict = _diagnosis_verdict(diagnosis, summary.names)
     verdict = replace(verdict, section=diagnosis.variant, team=diagnosis.team, cause=diagnosis.cause)
     if traits_of(diagnosis.team).is_seated_by_user:
-        return verdict
-    results = summary.of_programs(diagnosis.variant)
+        return replace(verdict, sentences=[*verdict.sentences, *member_in_words(diagnosis, summary.names)])
+    if diagnosis.repeated:
+        return agent_verdict(diagnosis, diagnosis.repeated)
     sentences = [*verdict.sentences, *not_measurable_in_words(diagnosis.not_measurable)]
     if diagnosis.outcome == "unplaced" and "solo-full" not in summary.shape(diagnosis.env).bases:
         sentences.append("A `solo` in the system file would tell hard tasks from bad teamwork.")
     verdict = replace(verdict, subject=diagnosis.env, sentences=sentences)
     if diagnosis.seat is not None:
         return replace(verdict, headline=f"{verdict.headline} The seat to mend is {diagnosis.seat}.")
-    if verdict.fix:
-        return replace(verdict, fix=f"{verdict.fix} {seats.suspects_in_words(results)}".strip())
     return verdict
 
 
@@ -122,21 +103,6 @@ def _gap_sentences(rungs: Loss, gap: Difference, unit: str) -> list[str]:
     return sentences
 
 
-_MEANINGS = {
-    "competence": "It falls short on the task itself, before any teamwork is needed.",
-    "retrieval": "The team does not fetch what one agent with all the tools does.",
-    "integration": "Given all the parts, it does not put them together.",
-    "coordination": "Even when every agent knows everything, they do not come to act on it together.",
-    "sharing": "The agents do not pass on what the others need.",
-}
-_LIMITS = {
-    "calls": "Raise --max-calls and run the same command to go on.",
-    "instances": "The file has no more {unit}s.",
-    "stopped": "The budget or a model stopped it early. Mend that, and run the command again.",
-    None: "",
-}
-
-
 def _diagnosis_verdict(diagnosis: Diagnosis, names: Names) -> Verdict:
     """Answer in order: does the team lose against one agent, to what, and what mends it."""
     headline, tone = _headline(diagnosis)
@@ -147,6 +113,7 @@ def _diagnosis_verdict(diagnosis: Diagnosis, names: Names) -> Verdict:
     sentences += control_in_words(diagnosis.control, instance_word(diagnosis.team))
     has_loss = diagnosis.cause or diagnosis.team_loss == "shown" or diagnosis.outcome in ("spread", "unplaced")
     fix = _fix_in_words(diagnosis) if has_loss else ""
+    sentences = [each for each in sentences if each not in fix]
     subject = f"{names(diagnosis.team)} on {diagnosis.variant}"
     return Verdict(subject, headline, [each for each in sentences if each], tone, fix, diagnosis.carry or "")
 
@@ -226,7 +193,7 @@ def _losses_in_words(diagnosis: Diagnosis) -> Iterator[str]:
     for name in dict.fromkeys([*filter(None, [diagnosis.cause]), *diagnosis.causes]):
         verb = "is" if name == diagnosis.cause else "is also shown, at"
         yield f"The loss to {name} {verb} {with_span(diagnosis.losses[name].interval())}."
-        yield _MEANINGS.get(name, "")
+        yield MEANINGS.get(name, "")
     if _fails_alone(diagnosis):
         yield "So little is left that the other losses are not measurable."
     elif diagnosis.not_measurable.keys() & diagnosis.losses.keys():
@@ -250,7 +217,7 @@ def _open_ends(diagnosis: Diagnosis) -> Iterator[str]:
         yield f"That is not the same as no gap: {_what_could_be_lost(diagnosis.gap)}."
     if diagnosis.more_instances:
         yield f"About {diagnosis.more_instances:,} more would settle it."
-    yield _LIMITS[diagnosis.limit].format(unit=instance_word(diagnosis.team))
+    yield LIMITS[diagnosis.limit].format(unit=instance_word(diagnosis.team))
 
 
 def _what_could_be_lost(gap: Amount) -> str:
@@ -263,7 +230,7 @@ def _what_could_be_lost(gap: Amount) -> str:
 
 def _fix_in_words(diagnosis: Diagnosis) -> str:
     unit = instance_word(diagnosis.team)
-    trial, limit = diagnosis.confirmation, _LIMITS[diagnosis.limit].format(unit=unit)
+    trial, limit = diagnosis.confirmation, LIMITS[diagnosis.limit].format(unit=unit)
     if trial:
         gain, fresh = trial.gain.interval(), counted(trial.gain.instances, f"fresh {unit}")
         if diagnosis.fix:

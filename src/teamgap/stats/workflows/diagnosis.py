@@ -87,6 +87,7 @@ class Repeats(BaseModel):
     """Of each task."""
     score: float
     is_all_or_nothing: bool
+    is_finished: bool
     had_swaps: bool
     left_to_guess: str | None = None
     """An agent whose replies settle plays that were spoilt before its turn."""

@@ -174,6 +174,7 @@ def _note_search(diagnosis: Diagnosis, search: AgentSearch, account: Account) ->
             plays=search.plays_of_each,
             score=fmean(fmean(own[: search.plays_of_each]) for own in scores.values()),
             is_all_or_nothing=all(score in (0, 1) for own in scores.values() for score in own),
+            is_finished=search.is_finished,
             had_swaps=search.has_swapped,
             left_to_guess=search.left_to_guess,
         )

@@ -27,7 +27,7 @@ _FIRST_SEARCHED = 6
 # A round of the test for an earlier harm: its calls, and how many standard errors under a small lead end the test.
 _LEAD_ROUNDS = ((120, 1), (120, 0), (200, 0))
 _MOST_LEAD_DRAWS, _SMALL_LEAD = 70, 0.08
-_ERRORS_OF_A_LEAD = 2.4
+_ERRORS_OF_A_LEAD = 2.5
 
 
 class Replays:
@@ -70,7 +70,7 @@ class Replays:
                 ahead, behind = map(pair.win_of, both)
                 leads.append(0.0 if ahead is None or behind is None else ahead - behind)
             error = stdev(leads) / len(leads) ** 0.5
-            if fmean(leads) > max(_SMALL_LEAD, _ERRORS_OF_A_LEAD * error):
+            if len(leads) > len(wanted) and fmean(leads) > max(_SMALL_LEAD, _ERRORS_OF_A_LEAD * error):
                 return True
             if fmean(leads) + doubt * error < _SMALL_LEAD:
                 break

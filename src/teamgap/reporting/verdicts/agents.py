@@ -1,0 +1,160 @@
+"""Words the search for the agent at fault, for a reader who has not seen the manual."""
+
+from collections.abc import Iterator
+
+from teamgap.core.wording import counted
+from teamgap.reporting.verdicts.failures import failures_in_words, not_measurable_in_words
+from teamgap.reporting.verdicts.verdict import LIMITS, MEANINGS, Tone, Verdict
+from teamgap.reporting.wording import Names
+from teamgap.stats.workflows.agents import is_at_fault
+from teamgap.stats.workflows.diagnosis import NEGLIGIBLE, AgentLoss, Amount, Diagnosis, Repeats
+
+_HABITS = {
+    "wrong-choice": "It picks the wrong tool, agent or option",
+    "stops-early": "It stops before the work is done",
+    "repeats": "It goes back over what is already done",
+    "leaves-out": "It leaves out something that it was given",
+    "changes-answer": "It changes a value or an answer",
+    "bad-format": "It replies in a form that the program cannot use",
+}
+
+
+def agent_verdict(diagnosis: Diagnosis, repeated: Repeats) -> Verdict:
+    headline, tone = _headline(diagnosis, repeated)
+    sentences = [*_cause(diagnosis), *_out_of_reach(diagnosis, repeated), *_crashes(diagnosis)]
+    sentences += [*not_measurable_in_words(diagnosis.not_measurable)]
+    if diagnosis.limit in ("calls", "stopped"):
+        sentences.append(LIMITS[diagnosis.limit])
+    return Verdict(
+        diagnosis.env,
+        headline,
+        sentences,
+        tone,
+        _fix(diagnosis, repeated),
+        diagnosis.carry or "",
+        section=diagnosis.variant,
+        team=diagnosis.team,
+        cause=diagnosis.cause,
+        standing=_standing(diagnosis, repeated),
+        habit=_habit(diagnosis),
+        example=diagnosis.examples[0] if diagnosis.examples else None,
+    )
+
+
+def member_in_words(diagnosis: Diagnosis, names: Names) -> Iterator[str]:
+    """Say which member of a mixed team loses a game."""
+    if guilty := _shown_at_fault(diagnosis):
+        yield f"The member to mend is {names.agent(guilty.name)}. {_loss_in_words(guilty)}"
+
+
+def points(amount: Amount) -> str:
+    return f"{_whole(amount.mean)} points ({_whole(amount.low)} to {_whole(amount.high)})"
+
+
+def _whole(share: float | None) -> int:
+    return round(100 * (share or 0))
+
+
+def _shown_at_fault(diagnosis: Diagnosis) -> AgentLoss | None:
+    """Return the agent that was named for its own loss, and not only for a fix that worked on it."""
+    first = diagnosis.seats[0] if diagnosis.seats else None
+    if first is None or diagnosis.seat is None or not is_at_fault(first.loss):
+        return None
+    return first if isinstance(diagnosis.seat, int) or diagnosis.seat == first.name else None
+
+
+def _loss_in_words(agent: AgentLoss) -> str:
+    if agent.shown_by == "swap":
+        return f"Another player in its place wins back {points(agent.loss)}."
+    return f"Its replies lose {points(agent.loss)}."
+
+
+def _standing(diagnosis: Diagnosis, repeated: Repeats) -> str:
+    tasks = counted(repeated.tasks, "task")
+    if repeated.is_all_or_nothing:
+        team, alone = f"wins {repeated.score:.0%} of {tasks}", f"wins {diagnosis.alone or 0:.0%}"
+    else:
+        team, alone = f"scores {_whole(repeated.score)} of 100 points on {tasks}", f"scores {_whole(diagnosis.alone)}"
+    if diagnosis.alone is None:
+        return f"{diagnosis.env} {team}."
+    return f"{diagnosis.env} {team}. One agent with all the tools {alone}."
+
+
+def _headline(diagnosis: Diagnosis, repeated: Repeats) -> tuple[str, Tone]:
+    if guilty := _shown_at_fault(diagnosis):
+        return f"Mend {guilty.name}. {_loss_in_words(guilty)}", "loss"
+    if diagnosis.seat is not None:
+        return f"Mend {diagnosis.seat}. A change to it alone wins tasks back.", "loss"
+    if diagnosis.limit == "stopped":
+        return "The diagnosis was stopped before it could name an agent.", "open"
+    if not repeated.is_finished:
+        return "The limit on calls came before an agent could be named.", "open"
+    if repeated.left_to_guess or _is_mostly_never_won(diagnosis, repeated):
+        return "Replay cannot tell which agent is at fault.", "open"
+    if not diagnosis.seats:
+        return "Too little is lost by chance to name an agent.", "open"
+    first = diagnosis.seats[0]
+    return f"No agent is shown to be at fault. The likeliest, {first.name}, loses {points(first.loss)}.", "open"
+
+
+def _is_mostly_never_won(diagnosis: Diagnosis, repeated: Repeats) -> bool:
+    return (diagnosis.never_won_loss or 0) >= max(NEGLIGIBLE, (1 - repeated.score) / 2)
+
+
+def _habit(diagnosis: Diagnosis) -> str:
+    alike = [each for each in diagnosis.examples if each.pattern == diagnosis.pattern]
+    if not alike:
+        return ""
+    replies = counted(len(diagnosis.examples), "deciding reply", "deciding replies")
+    if diagnosis.pattern not in _HABITS:
+        return f"Its {replies} show no one pattern."
+    habit = _HABITS[diagnosis.pattern]
+    if 2 * sum(each.left_out_of == "tool" for each in alike) > len(alike):
+        habit = "It leaves out what its tool returned"
+    return f"{habit}, in {len(alike)} of {replies}."
+
+
+def _cause(diagnosis: Diagnosis) -> Iterator[str]:
+    if diagnosis.cause:
+        loss = diagnosis.losses[diagnosis.cause]
+        yield f"{MEANINGS[diagnosis.cause]} That costs {points(loss)}, the loss called {diagnosis.cause}."
+
+
+def _out_of_reach(diagnosis: Diagnosis, repeated: Repeats) -> Iterator[str]:
+    """Say what replay could not place, and what to run for it."""
+    guilty = _shown_at_fault(diagnosis)
+    if repeated.left_to_guess and diagnosis.seat is None:
+        yield f"{repeated.left_to_guess} settles the lost plays, but an earlier agent had already spoilt them."
+    elif (diagnosis.never_won_loss or 0) < NEGLIGIBLE or (guilty and guilty.shown_by == "swap"):
+        return
+    else:
+        yield (
+            f"No play won {len(diagnosis.never_won)} of the {repeated.tasks} tasks. That is "
+            f"{_whole(diagnosis.never_won_loss)} points, which replay cannot place, since it needs a better play to "
+            "compare with."
+        )
+    if diagnosis.fix:
+        return
+    if repeated.had_swaps:
+        yield "A stronger model in any one place did not win that back, so read those tasks and their answers."
+    else:
+        yield "To try a stronger model in each agent's place, run the same command with --strong MODEL."
+
+
+def _crashes(diagnosis: Diagnosis) -> Iterator[str]:
+    if diagnosis.crashes:
+        plays = counted(sum(diagnosis.crashes.values()), "task")
+        yield f"The program gave no answer in {plays}, for a score of 0. {failures_in_words(diagnosis.crashes)}"
+
+
+def _fix(diagnosis: Diagnosis, repeated: Repeats) -> str:
+    trial = diagnosis.confirmation
+    if trial is None:
+        tried = ", ".join(each.fix for each in diagnosis.tried if each.gain.measurable)
+        return f"No fix is confirmed. Tried: {tried}." if tried else ""
+    gain = f"{_whole(trial.gain.mean):+} points, {_whole(trial.gain.low)} to {_whole(trial.gain.high)}"
+    if not diagnosis.fix:
+        return f"No fix is confirmed. {trial.fix} looked good, but not on fresh plays ({gain})."
+    unit = "%" if repeated.is_all_or_nothing else ""
+    change = f"{_whole(trial.plain_score)}{unit} becomes {_whole(trial.score)}{unit}"
+    return f"Fix: {trial.about.rstrip('.')} ({trial.fix}). {change} ({gain}), on fresh plays."
