@@ -56,7 +56,7 @@ class Recorder:
             return stored
         reply, hold = await self.call(caller, question)
         if reply.finish == REFUSED:
-            await self._count(Spend.of(reply), hold)
+            await self.count(Spend.of(reply), hold)
             raise Fault("refused", f"{caller.spec.endpoint}: {reply.text or reply.reasoning}")
         if self._lost_context(question, reply):
             reply = replace(reply, context_lost=True)
@@ -67,12 +67,12 @@ class Recorder:
         """Make a call, and return its reply and its hold on the budget. Both are for `commit`."""
         if self._allowance:
             self._allowance.take()
-        return await caller(question, self._rank, self._count)
+        return await caller(question, self._rank, self.count)
 
     async def pay(self, caller: Caller, errand: Errand) -> None:
         """Make a request that is no turn. Only its bill is stored."""
-        bill, hold = await caller(errand, self._rank, self._count)
-        await self._count(Spend.without_a_turn(bill), hold)
+        bill, hold = await caller(errand, self._rank, self.count)
+        await self.count(Spend.without_a_turn(bill), hold)
 
     async def commit(self, index: int, reply: Reply, hold: int | None, exchange: Exchange | None = None) -> None:
         """Store a reply with the events that were added before it."""
@@ -104,7 +104,7 @@ class Recorder:
         if self._unsaved:
             self._store.append(LogAppend(self.log, self._take_unsaved()))
 
-    async def _count(self, spend: Spend, hold: int | None) -> None:
+    async def count(self, spend: Spend, hold: int | None) -> None:
         """Store what an attempt was billed, when it gave no reply to store."""
         await self._store.arrived(LogAppend(self.log, (), spend, hold))
         self._on_spend(spend)

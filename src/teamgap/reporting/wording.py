@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from itertools import groupby
-from os.path import commonprefix
+from itertools import groupby, takewhile
 
 from teamgap.core.conditions import Loss
 from teamgap.core.panels import Alert, Cite, Jump, Value
@@ -105,6 +104,7 @@ def around_the_difference(one: str, other: str, most: int) -> tuple[str, str]:
     texts = [" ".join(text.split()) or "(nothing)" for text in (one, other)]
     start = 0
     if max(map(len, texts)) > most:
-        start = max(0, len(commonprefix(texts)) - most // 3)
+        alike = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(*texts, strict=False)))
+        start = max(0, alike - most // 3)
     first, second = ("\u2026" * bool(start) + text[start : start + most] for text in texts)
     return first + "\u2026" * (len(texts[0]) > start + most), second + "\u2026" * (len(texts[1]) > start + most)

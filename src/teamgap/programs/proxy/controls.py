@@ -7,9 +7,11 @@ from teamgap.core.fixes.interventions import (
     AddInstructions,
     Intervention,
     Mute,
+    PassTask,
     ShareToolResults,
     Some,
     SwapModel,
+    TakeVote,
     only,
     reaching,
 )
@@ -31,8 +33,13 @@ class Controls:
     def is_muted(self, seat: Seat) -> bool:
         return bool(self._for(Mute, seat))
 
+    def takes_a_vote(self, seat: Seat) -> bool:
+        return bool(self._for(TakeVote, seat))
+
     def changes_every_call(self, seat: Seat) -> bool:
-        return any(not isinstance(each, ShareToolResults) for each in reaching(seat.name, self.interventions))
+        return any(
+            not isinstance(each, ShareToolResults | PassTask) for each in reaching(seat.name, self.interventions)
+        )
 
     def apply(self, wire: Format, body: Body, seat: Seat) -> Body:
         """Return a seat's request with its instructions and model. With nothing to change, it is the same object."""
@@ -53,6 +60,15 @@ class Controls:
             for other in sources
             for line in result_lines(item for item in fetched[other] if item.text not in held)
         ]
+
+    def lacks_the_task(
+        self, request: Request, seat: int, seats: Sequence[Seat], calls: Sequence[Call], task_text: str
+    ) -> bool:
+        """Whether the task's words are to go with a request, which carries a reply that hands the work on."""
+        handing_on = [call for call in calls if call.seat != seat and self._for(PassTask, seats[call.seat])]
+        if not handing_on or any(task_text in text for text in (request.system, *(i.text for i in request.items))):
+            return False
+        return any(flow.carries(request, call.reply) for call in handing_on)
 
     def _reaches(self, source: int, seats: Sequence[Seat], request: Request, calls: Sequence[Call]) -> bool:
         """Whether a seat's tool results go with this request."""

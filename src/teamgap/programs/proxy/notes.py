@@ -6,7 +6,6 @@ Claude refuses a thinking block once anything before it has changed, and a promp
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from teamgap.core.stored_programs.names import POOLED_RESULTS
 from teamgap.programs.attribution.calls import Call
 from teamgap.wire.format import Format
 from teamgap.wire.request import Body, Item, Request
@@ -22,7 +21,8 @@ class _Note:
 class Notes:
     """Those of one episode."""
 
-    def __init__(self) -> None:
+    def __init__(self, heading: str) -> None:
+        self._heading = heading
         self._sent: list[tuple[Request, tuple[_Note, ...]]] = []
 
     def attach(
@@ -40,7 +40,7 @@ class Notes:
         # The latest goes in first, so that the places of the others still hold.
         for note in reversed(notes):
             if note.place is not None:
-                body = wire.with_note_at(body, "\n\n".join([POOLED_RESULTS, *note.lines]), note.place)
+                body = wire.with_note_at(body, "\n\n".join([self._heading, *note.lines]), note.place)
         return body
 
     def _of(self, call: Call | None) -> tuple[_Note, ...]:

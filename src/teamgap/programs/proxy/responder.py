@@ -1,5 +1,6 @@
 """Finds the response to each of a task's calls, in a recording or else at the provider, and logs it."""
 
+import asyncio
 import re
 import time
 from abc import ABC, abstractmethod
@@ -9,6 +10,7 @@ from dataclasses import dataclass, field, replace
 import orjson
 
 from teamgap.core.events import MUTED_AUTHOR, USER, Reply
+from teamgap.core.results import Spend
 from teamgap.core.stored_programs.exchange import Exchange
 from teamgap.engine.recorder import Recorder
 from teamgap.programs.attribution.calls import Call, hosted_results_in
@@ -18,6 +20,7 @@ from teamgap.programs.proxy.journal import Journal
 from teamgap.programs.proxy.muting import MadeUp
 from teamgap.programs.proxy.upstream import Transfer, question_for
 from teamgap.programs.proxy.upstreams import Upstreams
+from teamgap.programs.proxy.voting import commonest
 from teamgap.programs.replay.masking import Masker, digest
 from teamgap.programs.replay.recording import Recording
 from teamgap.secrets.keys import hide_keys
@@ -52,6 +55,7 @@ class PendingCall:
     seat: int
     made_up: MadeUp | None = None
     """What a muted seat says."""
+    votes: int = 1
 
 
 @dataclass
@@ -108,7 +112,7 @@ class EpisodeResponder(Responder):
             self.inherited.note_reply(match, own.replayed)
             self._note(own.original.index, asking, own.replayed.reply, own.replayed.exchange)
             return own.replayed.exchange
-        inherited = match.replayed if match and not asking.made_up else None
+        inherited = match.replayed if match and not asking.made_up and asking.votes == 1 else None
         if inherited:
             await self.inherited.turns.wait(inherited.index)
         self.own.note_reply(own, None)
@@ -121,6 +125,8 @@ class EpisodeResponder(Responder):
         elif inherited:
             reply = replace(inherited.reply, replayed=True, at=round(time.time(), 3))
             exchange = replace(inherited.exchange, request=transfer.body)
+        elif asking.votes > 1:
+            reply, exchange, hold = await self._vote(asking)
         else:
             reply, exchange, hold = await self._call(transfer, asking.seat)
         # `answers` lets a fork's reply be set beside the one that it replaces.
@@ -138,6 +144,23 @@ class EpisodeResponder(Responder):
         else:
             await self.recorder().commit(index, reply, hold, storable)
         return exchange
+
+    async def _vote(self, asking: PendingCall) -> tuple[Reply, Exchange, int | None]:
+        """Make the call several times, and return the commonest reply. Of the others, only the bills are stored."""
+        transfers = [replace(asking.transfer, on_chunk=None) for _ in range(asking.votes)]
+        outcomes = await asyncio.gather(*(self._call(each, asking.seat) for each in transfers), return_exceptions=True)
+        votes = [each for each in outcomes if not isinstance(each, BaseException)]
+        failure = next((each for each in outcomes if isinstance(each, BaseException)), None)
+        chosen = None if failure else commonest([reply for reply, _, _ in votes])
+        for place, (reply, _, hold) in enumerate(votes):
+            if place != chosen:
+                await self.recorder().count(Spend.of(reply), hold)
+        if chosen is None:
+            assert failure
+            raise failure
+        asking.transfer.content_type = transfers[chosen].content_type
+        asking.transfer.reply_holds_key = transfers[chosen].reply_holds_key
+        return votes[chosen]
 
     async def _call(self, transfer: Transfer, seat: int) -> tuple[Reply, Exchange, int | None]:
         caller = self.shared.upstreams.caller(transfer.incoming, transfer.request.model)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from teamgap.core.events import Noted, Reply
-from teamgap.core.fixes.interventions import interventions_of
+from teamgap.core.fixes.interventions import VOTES, interventions_of
 from teamgap.core.plan import Plan
-from teamgap.core.stored_programs.names import ASKED_ALONE, NOT_AS_PLANNED, NOT_NEUTRAL, ONE_CALL
+from teamgap.core.stored_programs.names import ASKED_ALONE, NOT_AS_PLANNED, NOT_NEUTRAL, ONE_CALL, POOLED_RESULTS
 from teamgap.core.stored_programs.seats import Seat
 from teamgap.core.text import as_text
 from teamgap.programs.attribution import flow
@@ -21,6 +21,8 @@ from teamgap.programs.tasks import Task
 from teamgap.store.reader import Store
 from teamgap.wire.format import Format
 from teamgap.wire.request import Body, Item, Request
+
+_TASK_HEADING = "The task, in the user's own words:"
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,13 @@ class Flaw(NamedTuple):
 @dataclass
 class Steering:
     controls: Controls
+    task_text: str
     team_replies: Sequence[Reply] = ()
     """Those of the team's own episode, where this one draws on it."""
     one_call: OneCall | None = None
     _fetched: dict[int, list[Item]] = field(default_factory=lambda: defaultdict(list))
-    _notes: Notes = field(default_factory=Notes)
+    _notes: Notes = field(default_factory=lambda: Notes(POOLED_RESULTS))
+    _task_notes: Notes = field(default_factory=lambda: Notes(_TASK_HEADING))
     _has_changed: bool = False
     _has_muted: bool = False
     _has_decided: bool = False
@@ -68,6 +72,8 @@ class Steering:
         else:
             lines = self.controls.results_for(request, seat, seats, calls, self._fetched)
             sent = self._notes.attach(wire, sent, request, seat, calls, lines)
+            if self.controls.lacks_the_task(request, seat, seats, calls, self.task_text):
+                sent = self._task_notes.attach(wire, sent, request, seat, calls, [self.task_text])
         self._has_changed |= sent is not body
         return sent
 
@@ -92,6 +98,13 @@ class Steering:
         self._has_changed = self._has_muted = True
         self._has_decided |= made_up.decides
         return made_up
+
+    def votes_for(self, seat: Seat) -> int:
+        """Return how many replies to ask for."""
+        if not self.controls.takes_a_vote(seat):
+            return 1
+        self._has_changed = True
+        return VOTES
 
     @property
     def has_changed(self) -> bool:
@@ -119,10 +132,10 @@ def steering_for(store: Store, plan: Plan, task: Task) -> Steering:
     controls = Controls(interventions_of(plan), is_pooled=plan.sight == "pooled" and "who" not in plan.changes)
     source = plan.base or plan.parent
     if source is None:
-        return Steering(controls)
+        return Steering(controls, as_text(task.input))
     events = store.events(source, prompt_at=-1)
     replies = {index: event for index, event in events.items() if isinstance(event, Reply)}
-    steering = Steering(controls, list(replies.values()))
+    steering = Steering(controls, as_text(task.input), list(replies.values()))
     if plan.changes.get("who") != ONE_CALL or not replies:
         return steering
     ending = next(event.data for event in events.values() if isinstance(event, Noted) and event.kind == "outcome")

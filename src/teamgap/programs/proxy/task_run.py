@@ -159,7 +159,8 @@ class TaskRun:
         as_sent = request if sent is body else responder.held.read(wire, sent)
         fit = Fit(as_sent.model != request.model, self.steering.has_changed, responder.held)
         transfer = Transfer(wire, incoming, sent, as_sent, written, fit)
-        return PendingCall(transfer, request, seat, self.steering.reply_for(request, seat, seats))
+        made_up, votes = self.steering.reply_for(request, seat, seats), self.steering.votes_for(seats[seat])
+        return PendingCall(transfer, request, seat, made_up, votes)
 
     def _seat_of(self, request: Request, incoming: Incoming) -> int:
         followed = self.responder.held.turns.get(request.follows or "")

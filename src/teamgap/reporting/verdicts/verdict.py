@@ -7,7 +7,7 @@ from typing import Literal
 from teamgap.stats.cells import Team
 from teamgap.stats.workflows.diagnosis import DecidingRequest
 
-Tone = "open"
+Tone = Literal["loss", "clear", "open"]
 MEANINGS = {
     "competence": "It falls short on the task itself, before any teamwork is needed.",
     "retrieval": "The team does not fetch what one agent with all the tools does.",
@@ -30,7 +30,8 @@ class Verdict:
     subject: str
     headline: str
     sentences: Sequence[str] = ()
-    tone:     fix: str = ""
+    tone: Tone = "open"
+    fix: str = ""
     carry: str = ""
     section: str = ""
     """The title of the section that holds its evidence."""
@@ -41,6 +42,3 @@ class Verdict:
     habit: str = ""
     """What the agent at fault does."""
     example: DecidingRequest | None = None
-
-
-Tone = Literal["loss", "clear", "open"]
