@@ -157,6 +157,4 @@ def _graded(kind: str, game: Game[Task, NoSettings], score: float) -> Grade:
         "expected": None if game.instance.expected is None else as_text(game.instance.expected),
         "vote": scoring.countable(kind, ending["answer"]),
     }
-    if score >= 1:
-        detail["suspects"] = []
     return Grade(score, metrics, findings, detail)

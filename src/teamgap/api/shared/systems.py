@@ -23,7 +23,7 @@ def take_system(
 
     system = _without_keys(what if isinstance(what, System) else load_system(Path(what)))
     if tasks:
-        system = system.model_copy(update={"tasks": str(tasks.resolve())})
+        system = system.model_copy(update={"tasks": tasks.resolve()})
     env = system_environment(system, strong)
     environments.add(env, FROM_PYTHON if isinstance(what, System) else str(Path(what).resolve()))
     conditions = [*env.ladder, *system.fixes] if system.tools else ["team"]

@@ -36,8 +36,8 @@ def findings(flow: Flow, seats: Sequence[Seat], expected: str, score: float, ans
     return [*(found or episode.partly_passed_on()), *episode.repeated()]
 
 
-def seat_summary(flow: Flow, seats: Sequence[Seat], found: Sequence[Finding] = ()) -> dict[str, Any]:
-    """Return plain data on the seats that made calls: what each used, who told whom, and whom findings point at."""
+def seat_summary(flow: Flow, seats: Sequence[Seat]) -> dict[str, Any]:
+    """Return plain data on the seats that made calls: what each used, and who told whom."""
     calls = flow.calls
     fetched = Counter(call.seat for call, _ in flow.fetched)
     rows = []
@@ -56,11 +56,9 @@ def seat_summary(flow: Flow, seats: Sequence[Seat], found: Sequence[Finding] = (
         )
     seat_of = {call.index: call.seat for call in calls}
     told = Counter((seat_of[index], seat) for index, reached in flow.audiences().items() for seat in reached)
-    suspects = [seats[seat_of[each.events[0]]].name for each in found if each.events and each.events[0] in seat_of]
     return {
         "seats": rows,
         "told": [[seats[source].name, seats[to].name, count] for (source, to), count in sorted(told.items())],
-        "suspects": list(dict.fromkeys(suspects)),
     }
 
 

@@ -87,5 +87,5 @@ def log_outcome(journal: Journal, run: TaskRun, task: Task, outcome: ProgramOutc
         results=[hide_keys(line) for line in result_lines(item for _, item in flow.fetched_results())],
         depends_on=[[index, sorted(earlier)] for index, earlier in flow.depends_on().items()],
         if_lost=[vars(finding) for finding in if_lost],
-        team=findings.seat_summary(flow, seats, if_lost),
+        team=findings.seat_summary(flow, seats),
     )
