@@ -81,7 +81,9 @@ class Program(World):
         self.logs[plan.id] = log = {}
         for step, text in enumerate(said):
             log[2 * step] = Asked(None, SEATS[step], "call", step)
-            log[2 * step + 1] = Reply(text, SEATS[step], answers=str(step), replayed=step < len(SEATS) - calls)
+            # No two replies are worded alike, which would make the search easier.
+            worded, is_replayed = f"{text} {plan.id}", step < len(SEATS) - calls
+            log[2 * step + 1] = Reply(worded, SEATS[step], answers=str(step), replayed=is_replayed)
         has_won = SLIPPED not in said and (FAULTY not in said or self.guess > 0)
         score = float(has_won != (rng.random() < self.judge_errs))
         return Result(plan, "scored", teamgap.Grade(score), play=Spend(calls))
@@ -94,7 +96,7 @@ class Program(World):
             source, kept = replace(plan, condition="team").id, SEATS.index(SEATS[self.step])
         else:
             return []
-        return [self.logs[source][2 * step + 1].text for step in range(kept)] if source in self.logs else []
+        return [self.logs[source][2 * step + 1].text.split()[0] for step in range(kept)] if source in self.logs else []
 
     def plans(self, numbers: Iterable[int], conditions: Sequence[str], repeat: int = 0) -> list[Plan]:
         return [Plan("noisy", str(n), each, self.team, repeat=repeat) for n in numbers for each in conditions]

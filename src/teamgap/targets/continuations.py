@@ -1,6 +1,6 @@
 """A lost episode, and the plans that play on from its points."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -63,11 +63,14 @@ class Case:
             return Cut(self.steps[point].turn, self.steps[point].event)
         return Cut(self.steps[-1].turn + 1, self.steps[-1].event + 1)
 
-    def cut_after(self, step: Step) -> Cut:
-        """Return the cut just after a step. A fork's is taken to be its first, whichever of its calls ended first."""
-        others = [each for each in self.steps if each != step]
-        if self.result.plan.parent is None or not others:
+    def cut_after(self, step: Step, same: Collection[str] = ()) -> Cut:
+        """Return the cut just after a step. Of a fork's other replies, it keeps those to the requests in `same`."""
+        others = [each for each in self.steps if each != step and each.reply.answers not in same]
+        if self.result.plan.parent is None:
             return self.cut_at(self.steps.index(step) + 1)
+        if not others:
+            return self.cut_at(len(self.steps))
+        # Parallel calls end in any order.
         own = {each.event for each in others}
         kept = (each.event for each in steps_in(self.log) if each.event > others[0].event and each.event not in own)
         return Cut(others[0].turn, others[0].event, tuple(kept))

@@ -22,7 +22,8 @@ _HABITS = {
 def agent_verdict(diagnosis: Diagnosis, repeated: Repeats) -> Verdict:
     headline, tone = _headline(diagnosis, repeated)
     sentences = [*_cause(diagnosis), *_out_of_reach(diagnosis, repeated), *_crashes(diagnosis)]
-    sentences += [*not_measurable_in_words(diagnosis.not_measurable)]
+    if not diagnosis.fix:
+        sentences += not_measurable_in_words(diagnosis.not_measurable)
     if diagnosis.limit in ("calls", "stopped"):
         sentences.append(LIMITS[diagnosis.limit])
     return Verdict(
@@ -116,8 +117,7 @@ def _habit(diagnosis: Diagnosis) -> str:
 
 def _cause(diagnosis: Diagnosis) -> Iterator[str]:
     if diagnosis.cause:
-        loss = diagnosis.losses[diagnosis.cause]
-        yield f"{MEANINGS[diagnosis.cause]} That costs {points(loss)}, the loss called {diagnosis.cause}."
+        yield f"The kind of loss is {diagnosis.cause}. {MEANINGS[diagnosis.cause]}"
 
 
 def _out_of_reach(diagnosis: Diagnosis, repeated: Repeats) -> Iterator[str]:

@@ -29,6 +29,7 @@ class Whereabouts:
     """The chances of winning on the two sides of that reply."""
     wins: dict[int, list[float]] = field(default_factory=lambda: defaultdict(list))
     """How far each continuation won, from 0 to 1, by its point."""
+    draws: int = 0
     chances: list[float] = field(default_factory=list)
     """For each reply, that it is the one."""
 
@@ -43,7 +44,7 @@ class Whereabouts:
 
     def next_point(self) -> int | None:
         """Return the point that tells most for its calls, or None if enough is known."""
-        if max(self.chances) >= _SURE or sum(map(len, self.wins.values())) >= _MOST_DRAWS:
+        if max(self.chances) >= _SURE or self.draws >= _MOST_DRAWS:
             return None
 
         def worth(point: int) -> float:

@@ -12,6 +12,7 @@ from teamgap.stats.workflows.diagnosis import MATTERS, Trial
 _ERRORS_BEHIND = 1.25
 """A candidate is dropped once it is this many standard errors behind the best."""
 _ERRORS_BEHIND_WITH_PATIENCE = 2.0
+_ROUNDS_TO_NOTHING = 0.005
 _SHORTEST_TRIAL, _LONGEST_TRIAL = 18, 36
 """A fix that gains nothing is given up at half of the size that the calls buy, but within these."""
 
@@ -84,7 +85,7 @@ def gain_interval(gains: Sequence[float], looks: Looks, tail: float) -> Interval
 def is_confirmed(gain: Contrast, looks: Looks, tail: float) -> bool:
     """Whether there is a gain, even with every missing episode against it."""
     least = gain_interval(gain.extremes[0], looks, tail)
-    return least is not None and least.low > 0
+    return least is not None and least.low > _ROUNDS_TO_NOTHING
 
 
 def is_hopeless(gain: Contrast, looks: Looks, tail: float) -> bool:

@@ -1,13 +1,12 @@
 """A lost play and a won play of one task, and what is known of the reply that parts them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from teamgap.core.results import Result
 from teamgap.stats.workflows.agents import Credit, share_due
-from teamgap.targets.continuations import Case, Step
+from teamgap.targets.continuations import Case, Step, wording_of
 
 
 class Placed(NamedTuple):
@@ -29,10 +28,8 @@ class PlayPair:
     searches_the_win: bool
     point: int = 0
     """The number of the searched play's reply that is taken to decide it."""
-    played_on: dict[int, list[Result]] = field(default_factory=lambda: defaultdict(list))
-    """The continuations of the search, by their point."""
-    rival: Placed | None = None
-    """Another reply to the same request, in a continuation that ended the other way."""
+    rivals: dict[int, Placed] = field(default_factory=dict)
+    """By the point, another reply to the request there, in a continuation that ended the other way."""
     after_lost: list[float] = field(default_factory=list)
     after_won: list[float] = field(default_factory=list)
     """The scores of fresh continuations from the two replies."""
@@ -48,6 +45,10 @@ class PlayPair:
     @property
     def agent(self) -> str:
         return self.agents[self.point]
+
+    @property
+    def rival(self) -> Placed | None:
+        return self.rivals.get(self.point)
 
     @property
     def replies(self) -> tuple[Placed, Placed] | None:
@@ -68,6 +69,19 @@ class PlayPair:
             return None
         return min(1.0, max(0.0, (result.score - self.lost.score) / (self.wins[0].score - self.lost.score)))
 
+    def take_in(self, continuation: Case, point: int) -> int:
+        """Return the point at which a continuation parts from the searched play. It may repeat some replies first."""
+        for step in self.searched.steps[point:]:
+            other = self.searched.answer_to(step, continuation.log)
+            if other is None:
+                break
+            if wording_of(other.reply) != wording_of(step.reply):
+                if ((self.win_of(continuation.result) or 0) >= 0.5) != self.searches_the_win:
+                    self.rivals.setdefault(point, Placed(continuation, other))
+                break
+            point += 1
+        return point
+
     def like_point_in(self, case: Case) -> int:
         """Return the point of another play before its like of the deciding reply."""
         own = [point for point, agent in enumerate(agents_in(case)) if agent == self.agent]
@@ -78,8 +92,8 @@ class PlayPair:
         """Turn to the lost play, and forget what was measured."""
         self.point = self.like_point_in(self.lost)
         if self.searches_the_win:
-            self.played_on.clear()
-        self.searches_the_win, self.rival, self.after_lost, self.after_won = False, None, [], []
+            self.rivals.clear()
+        self.searches_the_win, self.after_lost, self.after_won = False, [], []
 
 
 def agents_in(case: Case) -> list[str]:

@@ -11,15 +11,15 @@ from teamgap.core.results import CONTINUATION
 from teamgap.experiment.rounds import Procedure
 from teamgap.planning.cuts import Cut, playing_on
 from teamgap.stats.workflows.locating import Whereabouts, weigh_together
-from teamgap.targets.continuations import Case, LogOf, wording_of
-from teamgap.workflows.diagnose.pairs import Placed, PlayPair
+from teamgap.targets.continuations import Case, LogOf
+from teamgap.workflows.diagnose.pairs import PlayPair
 from teamgap.workflows.diagnose.stage import Stage
 
 _FIRST_REPEAT = 3_000_000
 """Far from the repeats of `blame` and of a user's own forks."""
 # The chances of winning that a search assumes after the deciding reply.
 _ONCE_LOST, _ONCE_WON, _LEFT_TO_LUCK = 0.04, 0.9, 0.5
-_MOST_TRIES_FOR_A_RIVAL = 6
+_MOST_TRIES_FOR_A_RIVAL = 5
 _MANY_PAIRS = 14
 """With so many, one continuation from each reply will do. With fewer, there are two."""
 _FIRST_SEARCHED = 6
@@ -92,55 +92,40 @@ class Replays:
     def _locate(
         self, pairs: Sequence[PlayPair], places: Sequence[Whereabouts], all_places: Sequence[Whereabouts]
     ) -> Procedure[None]:
+        """Play on until each pair has a likely reply, and a rival to it or no hope of one."""
+        tries = Counter[PlayPair]()
         while True:
             weigh_together(all_places)
-            points = [(pair, place, place.next_point()) for pair, place in zip(pairs, places, strict=True)]
-            wanted = [(pair, place, point) for pair, place, point in points if point is not None]
+            wanted = []
+            for pair, place in zip(pairs, places, strict=True):
+                pair.point = place.likeliest
+                if (point := place.next_point()) is not None:
+                    wanted.append((pair, place, point))
+                elif not pair.rival and tries[pair] < _MOST_TRIES_FOR_A_RIVAL:
+                    tries[pair] += 1
+                    wanted.append((pair, place, pair.point))
             if not wanted:
-                break
+                return
             plans = [self._from(pair.searched, point) for pair, _, point in wanted]
             results = yield from self._stage.play("where plays were decided", CONTINUATION, plans)
             for (pair, place, point), result in zip(wanted, results, strict=True):
-                pair.played_on[point].append(result)
-                place.wins[point].append(pair.win_of(result) or 0.0)
-        for pair, place in zip(pairs, places, strict=True):
-            pair.point = place.likeliest
+                place.draws += 1
+                if result.score is not None:
+                    case = Case(pair.searched.target, result, result.score, self._log_of(result.plan.id))
+                    place.wins[pair.take_in(case, point)].append(pair.win_of(result) or 0.0)
 
     def _measure(self, pairs: Sequence[PlayPair]) -> Procedure[None]:
-        yield from self._find_rivals(pairs)
         draws = 1 if len(pairs) >= _MANY_PAIRS else 2
         wanted = [(pair, replies) for pair in pairs if (replies := pair.replies) for _ in range(draws)]
-        plans = [self._on(case, case.cut_after(step)) for _, replies in wanted for case, step in replies]
+        plans = []
+        for pair, replies in wanted:
+            earlier = {step.reply.answers for step in pair.searched.steps[: pair.point]}
+            plans += [self._on(case, case.cut_after(step, earlier)) for case, step in replies]
         results = yield from self._stage.play("what each deciding reply is worth", CONTINUATION, plans)
         for (pair, _), lost, won in zip(wanted, results[::2], results[1::2], strict=True):
             if lost.score is not None and won.score is not None:
                 pair.after_lost.append(lost.score)
                 pair.after_won.append(won.score)
-
-    def _find_rivals(self, pairs: Sequence[PlayPair]) -> Procedure[None]:
-        while True:
-            for pair in pairs:
-                pair.rival = pair.rival or self._rival_among(pair)
-            open_pairs = (pair for pair in pairs if not pair.rival)
-            wanted = [pair for pair in open_pairs if len(pair.played_on[pair.point]) < _MOST_TRIES_FOR_A_RIVAL]
-            if not wanted:
-                return
-            plans = [self._from(pair.searched, pair.point) for pair in wanted]
-            results = yield from self._stage.play("other replies to the deciding requests", CONTINUATION, plans)
-            for pair, result in zip(wanted, results, strict=True):
-                pair.played_on[pair.point].append(result)
-
-    def _rival_among(self, pair: PlayPair) -> Placed | None:
-        step = pair.searched.steps[pair.point]
-        for result in pair.played_on[pair.point]:
-            win = pair.win_of(result)
-            if result.score is None or win is None or (win >= 0.5) == pair.searches_the_win:
-                continue
-            case = Case(pair.searched.target, result, result.score, self._log_of(result.plan.id))
-            other = pair.searched.answer_to(step, case.log)
-            if other and wording_of(other.reply) != wording_of(step.reply):
-                return Placed(case, other)
-        return None
 
     def _from(self, case: Case, point: int) -> Plan:
         return self._on(case, case.cut_at(point))
