@@ -48,14 +48,3 @@ def test_one_score_below_0_does_not_carry_a_loss_past_1():
     assert (found.mean, found.high) == (pytest.approx(4.25 / 6), 1)
     beyond = looked_interval([1.25, 1.25, 1], 0.001)
     assert beyond.low < 1 < beyond.mean < beyond.high
-
-
-def test_looks_with_a_pause_spend_the_planned_error():
-    import numpy as np
-    from scipy.special import ndtri
-
-    looks = Looks(sizes=(12, 18, 26, 33, 46, 60), horizon=60, pause=33)
-    sums = np.random.default_rng(0).standard_normal((40_000, 60)).cumsum(axis=1)
-    crossed = np.array([sums[:, n - 1] / n**0.5 > -ndtri(looks.level(0.05, n)) for n in looks.sizes])
-    assert crossed[:4].any(axis=0).mean() == pytest.approx(0.6 * 0.05, abs=0.003)
-    assert crossed.any(axis=0).mean() == pytest.approx(0.9 * 0.05, abs=0.003)

@@ -8,8 +8,9 @@ import pytest
 
 import teamgap
 from teamgap.experiment.sampling import Account
+from teamgap.stats.sequential import looked_interval
 from teamgap.stats.workflows.diagnosis import Diagnosis
-from teamgap.workflows.diagnose.procedure import diagnosis_of
+from teamgap.workflows.diagnose.procedure import Inquiry, diagnosis_of
 
 RUNGS = {(1, "full"): "solo-full", (1, "pooled"): "solo-split", (2, "pooled"): "team-pooled", (2, "own"): "team"}
 
@@ -61,25 +62,24 @@ def instances_of(episodes, *stages):
 
 
 @pytest.mark.parametrize("size", [12, 20, 200])
-def test_a_confirmation_takes_the_end_of_a_file_and_nothing_that_chose_the_fix(size):
+def test_a_confirmation_takes_fresh_plays_from_the_end_of_a_file(size):
     found, episodes = diagnose(secretive, size=size)
     assert instances_of(episodes, "ladder", "screening") == set(range(12))
-    assert set(map(int, found.fresh_instances)) == set(range(max(12, size - 12), size))
-    assert (found.fix, found.limit) == ((None, "instances") if size == 12 else ("good", None))
+    assert instances_of(episodes, "confirmation") == set(range(size - 12, size))
+    assert {each["repeat"] for each in episodes if each["stage"] == "confirmation"} == {1000}
+    assert (found.fix, found.limit) == ("good", None)
 
 
-def test_a_ladder_that_grows_later_stops_short_of_the_confirmation():
-    def spread(condition, number):
-        jitter = 0.2 * Random(f"{condition}{number}").choice((-1, 1))
-        return {"solo-full": 1, "solo-split": 0.75 + jitter, "team-pooled": 0.65 + jitter}.get(condition, 0.55)
-
+@pytest.mark.parametrize(("size", "is_stricter"), [(16, True), (200, False)])
+def test_a_team_that_never_varies_must_pass_a_stricter_test_on_instances_that_chose_its_fix(size, is_stricter):
     def score(condition, number):
-        return 1 if condition == "good" else spread(condition, number)
+        return (0.8, 1)[number % 2] if condition == "good" else secretive(condition, number)
 
-    for max_calls in (120, 200, 5000):
-        found, episodes = diagnose(score, max_calls, size=40)
-        ladder = {each["instance"] for each in episodes if each["condition"] in ("solo-full", "idle")}
-        assert found.fresh_instances and not ladder & set(found.fresh_instances)
+    found, _ = diagnose(score, size=size)
+    gains = [0.8, 0.6] * (found.confirmation.gain.instances // 2)
+    share = len(found.tried) if is_stricter else 1
+    level = found.attempts[0].looks.level(0.025 / share)
+    assert found.confirmation.gain.high == pytest.approx(looked_interval(gains, level).high)
 
 
 def test_a_fix_that_a_tiny_limit_could_not_see_is_found_with_a_larger_one():
@@ -126,17 +126,19 @@ def test_a_settled_rung_is_no_longer_played():
 def test_a_diagnosis_of_format_1_stands_if_it_is_finished_or_has_no_more_calls(limit, max_calls):
     earlier = Diagnosis(env="e", team=("a", "a"), variant="e", instances=12, calls=300, limit=limit)
     with pytest.raises(StopIteration) as end:
-        next(diagnosis_of(None, [], Account(max_calls, earlier.calls), earlier))
+        next(diagnosis_of(Inquiry(None, None, Account(max_calls, earlier.calls), earlier=earlier), None, None))
     assert end.value.value is earlier
 
 
-def test_a_gap_that_is_not_placed_leaves_a_file_enough_to_confirm_a_fix():
-    def score(condition, number):
-        lower_rungs = ("solo-split", "team-pooled", "team")[number % 3 :]
-        return 0.6 if condition in (*lower_rungs, "idle") else 1
+def test_a_small_file_is_gone_through_again_while_the_ladder_is_open():
+    rng = Random(0)
 
-    found, _ = diagnose(score, size=40)
-    assert (found.outcome, found.instances, found.fix) == ("unplaced", 22, "good")
+    def score(condition, number):
+        return float(rng.random() < (0.55 if condition in ("team", "idle") else 0.95))
+
+    found, episodes = diagnose(score, size=14)
+    assert (found.cause, found.instances, found.gap.instances) == ("sharing", 14, 14)
+    assert any(each["repeat"] for each in episodes if each["stage"] == "ladder")
 
 
 def test_a_fix_is_not_dropped_before_the_team_has_lost_enough_games_to_show_it():

@@ -74,7 +74,8 @@ def pattern_of(lost: Turn, won: Turn, sent: set[str]) -> Pattern:
     dropped, added = won.words - lost.words, lost.words - won.words
     if _numbers(dropped) and _numbers(added):
         return "changes-answer"
-    if lost.later and dropped and added and max(len(lost.words), len(won.words)) <= _MOST_WORDS_OF_A_CHOICE:
+    is_brief = max(len(lost.words), len(won.words)) <= _MOST_WORDS_OF_A_CHOICE
+    if is_brief and lost.later and dropped and added and not _numbers(dropped):
         return "wrong-choice"
     if _numbers(dropped) or len(dropped & sent) > len(added & sent):
         return "leaves-out"

@@ -28,6 +28,7 @@ from teamgap.workflows.diagnose.stage import Stage
 STAGES = ("diagnosis", "ladder", REPEAT, SWAP, "screening", "confirmation", "control")
 """Format 1 told only whether an episode belonged to a diagnosis."""
 _FEW_INSTANCES = 30
+_KEPT_FROM_THE_FIRST_LOOK = 0.1
 _GAP_IN_SIGHT = 0.075
 _KEPT_FROM_A_RIVAL = 0.6
 """The share of the calls that is left for fixes where a cause is shown and another loss might still be."""
@@ -113,7 +114,11 @@ def _looks_of(earlier: Diagnosis) -> Looks:
 def _climb(subject: Subject, sample: Sample, approach: Approach) -> Procedure[Ladder | None]:
     """Play the ladder look by look. A rung is left out once the losses on both sides of it are settled."""
     kept_for_fixes = sample.account.most_calls * approach.kept_from_the_ladder
-    shape, rungs, keep = Shape.of(subject.env), subject.env.ladder, kept_for_fixes
+    shape, rungs, keep = (
+        Shape.of(subject.env),
+        subject.env.ladder,
+        sample.account.most_calls * _KEPT_FROM_THE_FIRST_LOOK,
+    )
     ladder = None
     while (yield from sample.grow("the ladder", partial(from_the_start, subject, conditions=rungs), keep)):
         ladder = Ladder.of(sample.cells, shape, subject.team, sample.looks)

@@ -1,0 +1,107 @@
+"""The search for the agent at fault, through the proxy, against a script with a planted fault."""
+
+import json
+import re
+from pathlib import Path
+from random import Random
+
+import pytest
+from support.standin import serving
+from support.tiny import write_tiny
+
+import teamgap
+from teamgap.stats.workflows.diagnosis import Diagnosis
+
+pytestmark = pytest.mark.slow
+
+PROGRAM = """
+plan = ask(f"Pack {task} for a wet day.", seat="planner")
+kit = ask(plan, seat="packer")
+return ask(kit, seat="writer")
+"""
+STRONG = "gpt-5.4"
+
+
+def model(drops):
+    """The planner drops a constraint whenever `drops` says so. Whoever hears of the wet day packs for it."""
+    rng = Random(0)
+
+    def respond(request):
+        text = " ".join(item.text for item in request.items)
+        task = re.search(r"t\d+", text)[0]
+        if "planner" in request.system:
+            return f"Please pack a bag for {task}" + ("." if drops(request, rng) else " on a wet day.")
+        if "packer" in request.system:
+            return f"The bag for {task} holds " + ("a coat." if "wet" in text else "a hat.")
+        return "ok" if "coat" in text else "sorry"
+
+    return respond
+
+
+def diagnose(cli, *more):
+    outcome = cli("diagnose", "tiny.yaml", "--out", "run", "--concurrency", 1, "--no-report", *more)
+    assert outcome.status == 0
+    return Diagnosis.model_validate(teamgap.Run("run").diagnoses()[0]), " ".join(outcome.out.split())
+
+
+def test_an_agent_that_drops_a_constraint_is_named_and_mended_and_a_resume_pays_nothing_twice(cli, monkeypatch):
+    write_tiny(PROGRAM, tasks=16)
+    with serving(monkeypatch, model(lambda request, rng: rng.random() < 0.5)) as server:
+        early, said = diagnose(cli, "--max-calls", 150)
+        assert early.seat is None and "The limit on calls came before an agent could be named." in said
+        assert said.count("Raise --max-calls") == 1
+        found, said = diagnose(cli)
+        assert found.calls == len(server.calls)
+        assert diagnose(cli)[0] == found and found.calls == len(server.calls)
+    assert (found.seat, found.pattern, found.fix) == ("planner", "leaves-out", "pass-task:planner")
+    losses = {agent.name: agent.loss for agent in found.seats}
+    assert losses["planner"].low < 0.5 < losses["planner"].high + 0.05
+    assert losses["packer"].mean == losses["writer"].mean == 0
+    assert all("wet" in each.won.text and "wet" not in each.lost.text for each in found.examples)
+    assert re.search(r"tiny wins \d+% of 16 tasks\. Mend planner\. Its replies lose \d+ points", said)
+    assert re.search(r"lost Please pack a bag for t\d+\. won Please pack a bag for t\d+ on a wet day\. Fix: ", said)
+    rows = teamgap.Run("run").episodes()
+    shown = {task for task in map(str, range(16)) if f"Pack t{task} " in _examples_text(server)}
+    assert len(shown) == 2 and not shown & {row["instance"] for row in rows if row["condition"] == "examples:planner"}
+
+
+def _examples_text(server):
+    return next(call.request.system for call in server.calls if "good replies" in call.request.system)
+
+
+def test_an_agent_that_is_always_wrong_needs_a_stronger_model_to_be_found(cli, monkeypatch):
+    write_tiny(PROGRAM, tasks=12)
+    with serving(monkeypatch, model(lambda request, rng: request.model != STRONG)):
+        found, said = diagnose(cli)
+        assert (found.seat, len(found.never_won)) == (None, 12)
+        assert "Replay cannot tell which agent is at fault." in said and "with --strong MODEL" in said
+        found, said = diagnose(cli, "--strong", STRONG)
+    assert (found.seat, found.seats[0].shown_by, found.fix) == ("planner", "swap", "strong:planner")
+    assert "Mend planner. Another player in its place wins back 100 points" in said
+
+
+def test_a_vote_takes_the_commonest_reply_and_bills_them_all(monkeypatch):
+    write_tiny("return ask(task, stream=True)")
+    replies = iter(["The sum is 7.", "It is 9, ok.", "It is 8.", "So it makes 9, ok.", "ok 9", "It is 7."])
+    with serving(monkeypatch, lambda request: next(replies)) as server:
+        run = teamgap.run("tiny.yaml", conditions="vote:clerk", out="run", report=False)
+    team, voted = run.episodes()
+    assert (team["calls"], voted["calls"], len(server.calls)) == (1, 5, 6)
+    assert "9" in "".join(re.findall(r'"content": ?"(.*?)"', voted["answer"]))
+    assert team["output_tokens"] + voted["output_tokens"] == server.bill["output"]
+
+
+def test_tasks_can_be_named_beside_the_system(monkeypatch):
+    write_tiny("return ask(task)")
+    Path("other.jsonl").write_text(json.dumps({"id": "new", "input": "t9", "expected": "ok"}))
+    with serving(monkeypatch):
+        run = teamgap.run("tiny.yaml", instances="other.jsonl", conditions="team", out="run", report=False)
+    assert [row["instance"] for row in run.episodes()] == ["new"]
+
+
+@pytest.mark.parametrize("team", ["ref:ideal+ref:secretive", "ref:secretive+ref:ideal"])
+def test_the_member_of_a_mixed_team_that_loses_a_game_is_named(cli, team):
+    outcome = cli("diagnose", "menu", "--team", team, "--out", "run", "--no-report")
+    (found,) = teamgap.Run("run").diagnoses()
+    assert (found["seat"], found["seats"][0]["name"]) == (team.split("+").index("ref:secretive"), "ref:secretive")
+    assert "The member to mend is" in " ".join(outcome.out.split())
