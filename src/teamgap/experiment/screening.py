@@ -83,13 +83,14 @@ class Trials:
         if affordable < FIRST_SCREENED / 2:
             keep = 0  # Too little would be left to confirm anything, so it all goes on the screening.
             affordable = int(self.account.left / a_game / len(candidates))
-        before = min((each.gain.instances + each.gain.missing for each in self.earlier.tried), default=0)
+        before = min((each.reach for each in self.earlier.tried), default=0)
         for_all = min(FIRST_SCREENED, max(FEWEST_SCREENED, affordable, before))
-        alive, size = list(candidates), for_all
+        alive, size, reached = list(candidates), for_all, dict[str, int]()
         while alive:
             about = "every fix" if len(alive) == len(candidates) else ", ".join(each.label for each in alive)
             if not (yield from sample.grow(about, partial(self._screened, alive), keep, size)):
                 break
+            reached |= {each.label: sample.size for each in alive}
             if sample.size < for_all:
                 continue  # A smaller limit took this look. It is too few to drop a candidate on.
             cells = sample.cells
@@ -106,7 +107,10 @@ class Trials:
         self.screening = sample.looks
         if sample.size:
             cells = sample.cells
-            self.tried = [self._trial(cells, each, self._gain(cells, each).interval(ALPHA)) for each in candidates]
+            self.tried = [
+                self._trial(cells, each, self._gain(cells, each).interval(ALPHA), reached[each.label])
+                for each in candidates
+            ]
             self.not_measurable = {cell.label: cell.not_measurable for cell in cells.all if cell.not_measurable}
         if pick(self.tried) is not None:
             return
@@ -124,7 +128,7 @@ class Trials:
             best = [name for name, each in gains.items() if each and not any(each)]
         if not sample.is_behind:
             return best
-        reached = {each.fix: each.gain.instances + each.gain.missing for each in self.earlier.tried}
+        reached = {each.fix: each.reach for each in self.earlier.tried}
         went_on = [name for name in gains if reached.get(name, 0) > sample.size]
         return went_on + [name for name in best if name not in reached]
 
@@ -144,7 +148,7 @@ class Trials:
         self.limit = sample.limit
         if not sample.size:
             return
-        self.confirmation = self._trial(sample.cells, candidate, test.interval(gain()))
+        self.confirmation = self._trial(sample.cells, candidate, test.interval(gain()), sample.size)
         self.fresh_instances = list(dict.fromkeys([*self.fresh_instances, *(r.plan.instance for r in sample.results)]))
         if decision == "confirmed":
             self.confirmed, self.limit = candidate, None
@@ -164,7 +168,7 @@ class Trials:
     def _plain(self, cells: Cells) -> Cell:
         return cells.get(self.subject.plain, self.subject.team) or Cell(self.subject.plain)
 
-    def _trial(self, cells: Cells, candidate: Candidate, interval: Interval | None) -> Trial:
+    def _trial(self, cells: Cells, candidate: Candidate, interval: Interval | None, plays: int) -> Trial:
         cell = _cell(cells, candidate)
         tokens = (cell.effort("input_tokens") or 0) + (cell.effort("output_tokens") or 0)
         score, plain_score = paired_means(cell, self._plain(cells), cap=1)
@@ -180,6 +184,7 @@ class Trials:
             seat=candidate.seat,
             score=score,
             plain_score=plain_score,
+            plays=plays,
         )
 
 

@@ -15,11 +15,17 @@ from teamgap.stats.workflows.diagnosis import Diagnosis
 pytestmark = pytest.mark.slow
 
 PROGRAM = """
-plan = ask(f"Pack {task} for a wet day.", seat="planner")
+plan = ask(task, seat="planner")
 kit = ask(plan, seat="packer")
 return ask(kit, seat="writer")
 """
 STRONG = "gpt-5.4"
+
+
+def write_packers(tasks):
+    write_tiny(PROGRAM)
+    rows = ({"input": f"Pack t{number} for a wet day.", "expected": "ok"} for number in range(tasks))
+    Path("tasks.jsonl").write_text("\n".join(map(json.dumps, rows)))
 
 
 def model(drops):
@@ -45,14 +51,14 @@ def diagnose(cli, *more):
 
 
 def test_an_agent_that_drops_a_constraint_is_named_and_mended_and_a_resume_pays_nothing_twice(cli, monkeypatch):
-    write_tiny(PROGRAM, tasks=16)
+    write_packers(16)
     with serving(monkeypatch, model(lambda request, rng: rng.random() < 0.5)) as server:
         early, said = diagnose(cli, "--max-calls", 150)
         assert early.seat is None and "The limit on calls came before an agent could be named." in said
         assert said.count("Raise --max-calls") == 1
         found, said = diagnose(cli)
         assert found.calls == len(server.calls)
-        assert diagnose(cli)[0] == found and found.calls == len(server.calls)
+        assert diagnose(cli)[0].model_dump() == found.model_dump() and found.calls == len(server.calls)
     assert (found.seat, found.pattern, found.fix) == ("planner", "leaves-out", "pass-task:planner")
     losses = {agent.name: agent.loss for agent in found.seats}
     assert losses["planner"].low < 0.5 < losses["planner"].high + 0.05
@@ -70,7 +76,7 @@ def _examples_text(server):
 
 
 def test_an_agent_that_is_always_wrong_needs_a_stronger_model_to_be_found(cli, monkeypatch):
-    write_tiny(PROGRAM, tasks=12)
+    write_packers(12)
     with serving(monkeypatch, model(lambda request, rng: request.model != STRONG)):
         found, said = diagnose(cli)
         assert (found.seat, len(found.never_won)) == (None, 12)
@@ -97,11 +103,3 @@ def test_tasks_can_be_named_beside_the_system(monkeypatch):
     with serving(monkeypatch):
         run = teamgap.run("tiny.yaml", instances="other.jsonl", conditions="team", out="run", report=False)
     assert [row["instance"] for row in run.episodes()] == ["new"]
-
-
-@pytest.mark.parametrize("team", ["ref:ideal+ref:secretive", "ref:secretive+ref:ideal"])
-def test_the_member_of_a_mixed_team_that_loses_a_game_is_named(cli, team):
-    outcome = cli("diagnose", "menu", "--team", team, "--out", "run", "--no-report")
-    (found,) = teamgap.Run("run").diagnoses()
-    assert (found["seat"], found["seats"][0]["name"]) == (team.split("+").index("ref:secretive"), "ref:secretive")
-    assert "The member to mend is" in " ".join(outcome.out.split())

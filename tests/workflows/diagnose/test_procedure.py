@@ -1,6 +1,7 @@
 """Diagnoses of a game in which a function gives each episode its score, at one call an episode."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -146,3 +147,31 @@ def test_a_fix_is_not_dropped_before_the_team_has_lost_enough_games_to_show_it()
         return 0 if number >= 8 and condition in ("team", "idle") else 1
 
     assert diagnose(score)[0].fix == "good"
+
+
+def play_in_turn(table, instance, settings):
+    said = []
+    for seat in table.seats:
+        said.append((yield from table.ask(seat, f"{table.sight} {len(table.seats)} {instance.number}")))
+    table.note("score", score=float("slip" not in said))
+
+
+def sound(messages):
+    return "fine"
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_the_member_of_a_mixed_team_that_loses_a_game_is_named(seat):
+    rng = Random(0)
+
+    def careless(messages):
+        return "slip" if messages[-1]["content"].startswith("own 2") and rng.random() < 0.7 else "fine"
+
+    Path("instances").write_text(" ".join(map(str, range(20))))
+    team = [sound, sound]
+    team[seat] = careless
+    game = replace(GAME, play=play_in_turn, conditions=teamgap.LADDER)
+    run = teamgap.diagnose(game, teams=[team], instances="instances", out="run", report=False)
+    (found,) = run.diagnoses()
+    assert found["seat"] == seat and "careless" in found["seats"][0]["name"]
+    assert "The member to mend is" in Path(teamgap.report(run)).read_text()

@@ -57,6 +57,12 @@ class Trial(BaseModel):
     score: float | None = None
     plain_score: float | None = None
     """The mean score with the fix and without it, on the instances of `gain`. Older records have neither."""
+    plays: int = 0
+
+    @property
+    def reach(self) -> int:
+        """How far it got in its sample. Older records have one play of each instance."""
+        return self.plays or self.gain.instances + self.gain.missing
 
 
 class Attempt(BaseModel):

@@ -26,8 +26,8 @@ def pick(trials: Sequence[Trial]) -> Trial | None:
     if not gains:
         return None
     # One that was dropped early is picked only if none of those that lasted gains anything.
-    longest = max(trial.gain.instances + trial.gain.missing for trial, _ in gains)
-    gains = [(trial, gain) for trial, gain in gains if trial.gain.instances + trial.gain.missing >= longest * 0.8]
+    longest = max(trial.reach for trial, _ in gains)
+    gains = [(trial, gain) for trial, gain in gains if trial.reach >= longest * 0.8]
     leader, best = max(gains, key=lambda each: each[1])
     interval = leader.gain.interval()
     noise = (interval.high - interval.low) / 2 if interval else 0
