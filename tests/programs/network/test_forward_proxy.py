@@ -156,6 +156,7 @@ return by_proxy('https://self-signed.example/search', b'q', context=ssl._create_
             "by_proxy('https://self-signed.example/v1/chat/completions', context=ssl._create_unverified_context())",
             "https://self-signed.example/v1/chat/completions passed teamgap by",
         ),
+        ("by_proxy('https://bedrock-agent-runtime.eu-west-1.amazonaws.com/agents/a/text')", "by /agents/a/text"),
         ("past_proxy(os.environ['GATEWAY'])", "trust_env=True"),
         ("by_proxy('https://llm.example/v2/chat')", "calls llm.example by /v2/chat, which teamgap cannot read"),
         (

@@ -43,6 +43,7 @@ class WorkerVariables:
             "hosts": KNOWN_HOSTS.pattern,
             "paths": PAID_PATHS,
             "variables": ADDRESS_VARIABLES,
+            "servers": [[url.host, url.port] for url in _addresses()],
             "addresses": {name: [ours, os.environ.get(name)] for name, ours in addresses.items()},
         }
         preload = f"--require {json.dumps(str(_WATCH / 'preload.cjs'), ensure_ascii=False)}"
@@ -71,3 +72,9 @@ def _default_trust_files() -> list[Path]:
     if os.environ.get("SSL_CERT_FILE"):
         return []
     return [Path(file) for file in (certifi.where(), ssl.get_default_verify_paths().cafile) if file]
+
+
+def _addresses() -> list[URL]:
+    """Return where each provider's clients call, if the program itself names no address."""
+    urls = (configured_address(provider) or URL(provider.home) for provider in PROVIDERS.values())
+    return [url for url in urls if url.host]

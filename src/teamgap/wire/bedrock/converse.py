@@ -24,6 +24,7 @@ from teamgap.wire.usage import bill_in
 _OWN = "additionalModelRequestFields"
 _THINKING = ("thinking", "reasoning_config", "reasoningConfig")
 _INVOKE = r"(?:arn|[\w-]+\.).+/invoke[\w-]*"
+_ITS_OWN_AGENTS = "(?:agents|flows)/.+|retrieveAndGenerate(?:Stream)?"
 # These models refuse a message that holds both a tool's result and a text.
 _KEEPS_RESULTS_APART = re.compile(r"\b(?:meta|mistral)\.")
 
@@ -62,11 +63,13 @@ class Converse(Format):
         name="bedrock",
         title="Bedrock",
         variables=("AWS_ENDPOINT_URL_BEDROCK_RUNTIME",),
-        hosts=re.compile(r"(?:[\w-]+\.)?bedrock-runtime(?:-fips)?\.[\w.-]+\.amazonaws\.com(?:\.cn)?"),
+        hosts=re.compile(r"(?:[\w-]+\.)?bedrock-(?:agent-)?runtime(?:-fips)?\.[\w.-]+\.amazonaws\.com(?:\.cn)?"),
         root=re.compile("/model/"),
         paid_paths=re.compile(rf"(?:.+/)?model/{_INVOKE}"),
-        unread_paths=re.compile(rf"(?:.+/)?model/(?!.*(?:embed|rerank|canvas|image|stability)){_INVOKE}"),
-        free_paths=re.compile(r"/count-tokens$"),
+        unread_paths=re.compile(
+            rf"(?:.+/)?model/(?!.*(?:embed|rerank|canvas|image|stability)){_INVOKE}|{_ITS_OWN_AGENTS}"
+        ),
+        free_paths=re.compile(r"/count-tokens$|^knowledgebases/.+/retrieve$"),
         order=BedrockOrder,
     )
     path = re.compile(r"(?P<start>(?:.+/)?model/)(?P<model>.+)/(?P<method>converse|converse-stream)")

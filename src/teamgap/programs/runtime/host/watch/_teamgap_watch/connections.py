@@ -60,7 +60,7 @@ def _serves_models(host: str, port: int) -> bool:
             address = urlsplit(os.environ.get(name, ""))
             if (host, port) == (address.hostname, address.port or (443 if address.scheme == "https" else 80)):
                 return True
-    return port == 443 and bool(re.fullmatch(_SETTINGS["hosts"], host))
+    return [host, port] in _SETTINGS["servers"] or (port == 443 and bool(re.fullmatch(_SETTINGS["hosts"], host)))
 
 
 def _look_up(original: Callable[..., Any], host: Any, port: Any, *more: Any, **options: Any) -> Any:
