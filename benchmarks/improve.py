@@ -1,4 +1,4 @@
-"""How often `improve --reflect` finds a planted instruction, and how often it claims a gain that is not there.
+"""How often `improve --reflect` finds a planted instruction, and how often it recommends a useless one.
 
 The game and both stand-ins are in tests/support/handover.py. The rates come from the real search, prompt and
 confirmation, with the games played in memory. A few searches also go through `teamgap.improve` and its store.
@@ -91,8 +91,10 @@ def main(searches=SEARCHES):
         )
         if is_curable:
             found = sum(mends(each.chosen, fault) for each, fault in confirmed)
-            print(f"  with a text for another seat too: {sum(len(each.chosen) > 1 for each, _ in confirmed)}")
+            useless = sum(len(each.chosen) > mends(each.chosen, fault) for each, fault in confirmed)
+            print(f"  with a text that was left out: {sum(bool(each.left_out) for each, _ in confirmed)}")
             target("found and confirmed", found / searches, at_least=0.85)
+            target("of those confirmed, with a useless text", useless / max(1, len(confirmed)), at_most=0.05)
         else:
             target("a gain claimed where no text helps", len(confirmed) / searches, at_most=0.05)
     with tempfile.TemporaryDirectory() as folder:

@@ -17,9 +17,11 @@ import teamgap
 from teamgap import Grade
 from teamgap.cli.outcomes import summary_of
 from teamgap.core.errors import InputError
+from teamgap.core.events import Reply
 from teamgap.registry import Environments
 from teamgap.reporting.verdicts.improve import headline, sentences
 from teamgap.stats.workflows.blame import Blame
+from teamgap.stats.workflows.diagnosis import AgentLoss, Amount, DecidingRequest, Diagnosis, QuotedReply
 from teamgap.stats.workflows.improvement import Improvement
 from teamgap.store.writer import Writer
 
@@ -154,6 +156,27 @@ def test_each_further_text_that_a_folder_tests_must_pass_a_stricter_test():
     assert [each["fix"][:5] for each in second["text_attempts"]] == ["text-", "text-"]
 
 
+@pytest.mark.slow
+def test_each_text_is_tested_on_top_of_the_better_ones_and_one_that_adds_nothing_is_left_out():
+    def told(question):
+        """The text of seat 0 helps only on the instances of the search."""
+        is_fresh = int(question.instance_key.rpartition("/")[2]) >= 400_000
+        is_mended = MEND in question.messages[0]["content"] and not (question.seat == 0 and is_fresh)
+        return "All in order." if is_mended else "Lost."
+
+    def grade(game):
+        return Grade(sum((0.2, 0.3, 0.5)[said.seat] for _, said in game.messages() if said.text != "Lost."))
+
+    def same(_):
+        return f"```\n{MEND}\n```"
+
+    run, found = improve(replace(GAME, grade=grade, references={"ideal": told}), same, max_calls=2500)
+    assert (list(found["prompts"]), found["text_search"]["left_out"]) == (["2", "1"], {"0": MEND})
+    assert found["gain"]["mean"] == pytest.approx(0.8) and len(found["text_attempts"]) == 3
+    assert [list(fix["system"]) for fix in yaml.safe_load(found["fixes"])["fixes"].values()] == [[1, 2]]
+    assert "Left out, as it was not shown to add anything: the text for seat 0." in said(run)
+
+
 def parcels(count):
     Path("parcels.txt").write_text("")
     return replace(GAME, load=lambda _: {f"p{n}": Parcel(answer=f"shelf-{n}") for n in range(count)})
@@ -209,6 +232,46 @@ def test_the_reflector_is_shown_what_blame_found_and_starts_with_that_seat():
     assert "one agent, seat 2" in prompts[0]
     assert "from 0.90 to 0.10:\n> The seen words." in prompts[0]
     assert "The held-out words." not in prompts[0]
+
+
+def test_the_reflector_is_shown_the_deciding_requests_of_tasks_that_are_not_held_out():
+    prompts = []
+
+    def reading(messages):
+        prompts.append(messages[0]["content"])
+        return "No idea."
+
+    def sound(_):
+        return "All in order."
+
+    def faulty(_):
+        return "Lost."
+
+    game = replace(parcels(24), grade=lambda played: replace(GAME.grade(played), findings=[]))
+    given = {"teams": [[sound, faulty, faulty]], "instances": "parcels.txt"}
+    (row,) = teamgap.run(game, conditions="team", n=1, out="run", report=False, **given).episodes()
+    with Writer(Path("run"), Environments()) as store:
+        event = max(index for index, each in store.events(row["id"]).items() if isinstance(each, Reply))
+        requests = [
+            DecidingRequest(
+                seat=1,
+                task=task,
+                lost=QuotedReply(episode=row["id"], event=event, text=f"Losing in {task}.", score=0),
+                won=QuotedReply(episode=row["id"], event=event, text=f"Winning in {task}.", score=1),
+                pattern="leaves-out",
+            )
+            for task in ("p6", "p23", "p0")
+        ]
+        loss = AgentLoss(name=row["team"][1], loss=Amount(mean=0.4, low=0.2, high=0.6))
+        plan = store.result(row["id"]).plan
+        found = Diagnosis(env=plan.env, team=plan.team, variant=plan.variant, seat=1, seats=[loss])
+        store.update(diagnoses=[found.model_copy(update={"examples": requests, "pattern": "leaves-out"})])
+    _, improved = improve(game, reading, **given)
+    assert [each["seat"] for each in improved["text_search"]["proposals"]][:4] == ["1", "1", "2", "0"]
+    assert "loses 0.40 of its score through seat 1, seat 2." in prompts[0] and "It leaves out" in prompts[0]
+    assert "This request to seat 2 decided a game:\n> " in prompts[0]
+    assert "scored 0.00:\n> Losing in p0.\nAfter this one, it scored 1.00:\n> Winning in p0." in prompts[0]
+    assert not any("in p6" in prompt or "in p23" in prompt for prompt in prompts)
 
 
 def test_a_diagnosis_shares_its_folder_and_what_it_found_and_keeps_its_tables():

@@ -2,21 +2,13 @@
 
 from collections.abc import Iterator
 
+from teamgap.core.patterns import HABITS
 from teamgap.core.wording import counted
 from teamgap.reporting.verdicts.failures import failures_in_words, not_measurable_in_words
 from teamgap.reporting.verdicts.verdict import LIMITS, MEANINGS, Tone, Verdict
 from teamgap.reporting.wording import Names
 from teamgap.stats.workflows.agents import is_at_fault
 from teamgap.stats.workflows.diagnosis import NEGLIGIBLE, AgentLoss, Amount, Diagnosis, Repeats
-
-_HABITS = {
-    "wrong-choice": "It picks the wrong tool, agent or option",
-    "stops-early": "It stops before the work is done",
-    "repeats": "It goes back over what is already done",
-    "leaves-out": "It leaves out something that it was given",
-    "changes-answer": "It changes a value or an answer",
-    "bad-format": "It replies in a form that the program cannot use",
-}
 
 
 def agent_verdict(diagnosis: Diagnosis, repeated: Repeats) -> Verdict:
@@ -107,9 +99,9 @@ def _habit(diagnosis: Diagnosis) -> str:
     if not alike:
         return ""
     replies = counted(len(diagnosis.examples), "deciding reply", "deciding replies")
-    if diagnosis.pattern not in _HABITS:
+    if diagnosis.pattern not in HABITS:
         return f"Its {replies} show no one pattern."
-    habit = _HABITS[diagnosis.pattern]
+    habit = HABITS[diagnosis.pattern]
     if 2 * sum(each.left_out_of == "tool" for each in alike) > len(alike):
         habit = "It leaves out what its tool returned"
     return f"{habit}, in {len(alike)} of {replies}."

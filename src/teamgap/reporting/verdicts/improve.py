@@ -94,6 +94,8 @@ def _text_sentences(search: TextSearch, unit: str) -> list[str]:
         )
         if search.gain.missing:
             said.append(f"{counted(search.gain.missing, 'episode')} with no score counted against it in the test.")
+        if search.left_out:
+            said.append(f"Left out, as it was not shown to add anything: the text for {_seats(search.left_out)}.")
     elif why := _why_none_was_tried(search):
         said.append(f"{why}, so none was tried.")
     elif search.outcome == "none" and (rejected or unreadable):
@@ -102,7 +104,7 @@ def _text_sentences(search: TextSearch, unit: str) -> list[str]:
         said.append("None did better than the team as it is.")
     elif search.outcome == "none":
         said.append("The team lost none of the games that were read.")
-    if search.outcome == "too-small":
+    if search.outcome == "too-small" or search.limit:
         said.append(_LIMITS[search.limit])
     return said
 

@@ -41,8 +41,10 @@ class TextSearch(BaseModel):
     sizes: Sizes | None = None
     proposals: list[Proposal] = []
     chosen: dict[str, str] = {}
-    """The texts that went on to the confirmation, by seat."""
+    """The texts that `gain` is about, by seat: those that were confirmed, or else the first that was tested."""
     gain: Amount = Amount()
+    left_out: dict[str, str] = {}
+    """The texts that were found together with the confirmed ones, and were not shown to add to them."""
     limit: Limit | None = None
 
 

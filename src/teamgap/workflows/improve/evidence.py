@@ -4,19 +4,22 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from teamgap.core.events import Asked, Event, Reply, Returned, Said, Told
+from teamgap.core.patterns import HABITS
 from teamgap.core.results import Result
 from teamgap.core.wording import counted, number
 from teamgap.planning.setup import Setup
 from teamgap.stats.cells import base_team
+from teamgap.stats.workflows.agents import ORDINARY, is_at_fault
 from teamgap.stats.workflows.blame import Blame
-from teamgap.stats.workflows.diagnosis import Diagnosis
+from teamgap.stats.workflows.diagnosis import AgentLoss, DecidingRequest, Diagnosis
 from teamgap.stats.workflows.improvement import PROPOSE
+from teamgap.store.traces import trace_of
 from teamgap.workflows.improve.leaks import AnswerKey, key_of
 from teamgap.workflows.improve.reflection import quoted, seat_title
 from teamgap.workflows.improve.search import Search
 
 _MOST_CHARACTERS_AN_EVENT, _MOST_CHARACTERS_A_GAME = 2400, 9000
-_MOST_FINDINGS, _MOST_BLAMES = 5, 3
+_MOST_FINDINGS, _MOST_BLAMES, _MOST_REQUESTS = 5, 3, 3
 
 
 class Evidence:
@@ -33,12 +36,14 @@ class Evidence:
         return [key for key in keys if key]
 
     def suspects(self, lost: Sequence[Result]) -> list[str]:
-        """Return the seats at fault, the likeliest first: by the confirmed fix, by `blame`, and by the findings."""
+        """Return the seats at fault, the likeliest first: by the diagnosis, by `blame`, and by the findings."""
         diagnosis = self._diagnosis()
-        fixed = [diagnosis.seat] if diagnosis and diagnosis.seat is not None else []
+        named = [diagnosis.seat] if diagnosis and diagnosis.seat is not None else []
+        losing = [each for each in diagnosis.seats if (each.loss.mean or 0) > ORDINARY] if diagnosis else []
+        diagnosed = [*named, *(seat for each in losing for seat in self._seats_of(each))]
         blamed = Counter(each.seat for each in self._blames())
         cited = Counter(seat for result in lost for seat in self._cited_seats(result))
-        ranked = [*fixed, *(seat for seat, _ in blamed.most_common()), *(seat for seat, _ in cited.most_common())]
+        ranked = [*diagnosed, *(seat for seat, _ in blamed.most_common()), *(seat for seat, _ in cited.most_common())]
         known = set(map(str, self._search.seats))
         return [seat for seat in dict.fromkeys(map(str, ranked)) if seat in known]
 
@@ -99,9 +104,43 @@ class Evidence:
                     f"A diagnosis found a {loss.name} loss: the score falls by "
                     f'{number(diagnosis.losses[loss.name].mean)} from {above} to "{conditions[loss.below].about}".'
                 )
+        yield from self._agent_lines(diagnosis)
         if diagnosis.fix and diagnosis.confirmation:
             gain = number(diagnosis.confirmation.gain.mean)
             yield f"It confirmed that this change gains {gain}:\n{quoted(diagnosis.confirmation.about)}"
+
+    def _agent_lines(self, diagnosis: Diagnosis) -> Iterator[str]:
+        for agent in diagnosis.seats:
+            if is_at_fault(agent.loss) and diagnosis.seat in self._seats_of(agent):
+                who = ", ".join(seat_title(str(seat)) for seat in self._seats_of(agent))
+                yield f"A diagnosis found that the team loses {number(agent.loss.mean)} of its score through {who}."
+        if habit := HABITS.get(diagnosis.pattern or ""):
+            yield f"Its losing replies were set beside winning replies to the same requests. {habit}."
+        open_to_read = [each for each in diagnosis.examples if not self._search.is_held_out(each.task)]
+        yield from map(self._request, open_to_read[:_MOST_REQUESTS])
+
+    def _request(self, request: DecidingRequest) -> str:
+        store, lost, won = self._setup.store, request.lost, request.won
+        assert store
+        trace = trace_of(store, store.result(lost.episode, detail=False).plan)
+        call = next(call for call in trace.calls if call.index == lost.event)
+        sent = "\n".join(str(each["content"]) for each in call.messages if each["role"] != "system" and each["content"])
+        return "\n".join(
+            [
+                f"This request to {self._who(call.reply.seat)} decided a game:",
+                quoted(_shortened(sent) or "(only its instructions)"),
+                f"After this reply, the team scored {number(lost.score)}:",
+                quoted(_shortened(lost.text)),
+                f"After this one, it scored {number(won.score)}:",
+                quoted(_shortened(won.text)),
+            ]
+        )
+
+    def _seats_of(self, agent: AgentLoss) -> list[int | str]:
+        """A program's agent is its own seat. A member of a game's team may hold several."""
+        if agent.name in self._search.seats:
+            return [agent.name]
+        return [seat for seat, member in enumerate(self._subject.team) if member == agent.name]
 
     def _blames(self) -> list[Blame]:
         subject = self._subject

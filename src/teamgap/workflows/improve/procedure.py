@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from teamgap.core.fixes.interventions import SwapModel
 from teamgap.experiment.rounds import Procedure
-from teamgap.stats.workflows.diagnosis import Amount
 from teamgap.stats.workflows.improvement import Improvement, TextSearch
 from teamgap.stats.workflows.seating import DEFAULT_MARGIN, Downgrade, Savings
 from teamgap.workflows.improve.changes import Interventions, fixes_block, texts_in
+from teamgap.workflows.improve.confirming import summed
 from teamgap.workflows.improve.reseating import change_of, search_seatings
 from teamgap.workflows.improve.search import Search
 
@@ -50,23 +50,9 @@ def _take_savings(found: Improvement, savings: Savings, is_only_search: bool) ->
         if is_only_search or found.outcome == "none":
             found.outcome = savings.outcome
         return
-    found.outcome, found.saving, found.gain = "confirmed", savings.saving, _added(found.gain, savings.change)
+    found.outcome, found.saving, found.gain = "confirmed", savings.saving, summed(found.gain, savings.change)
     for each in savings.last_attempt.seating:
         if each.seat is None:
             found.seating = {str(seat): f"{each.model} after turn {each.after}" for seat in range(len(found.team))}
         else:
             found.seating[each.seat] = each.model or "muted"
-
-
-def _added(of_texts: Amount, of_seating: Amount) -> Amount:
-    """Return what both do to the score. The ends of the two intervals are added, whatever their correlation."""
-    first, second = of_texts.interval(), of_seating.interval()
-    if not first or not second:
-        return of_seating
-    return Amount(
-        mean=first.mean + second.mean,
-        low=first.low + second.low,
-        high=first.high + second.high,
-        instances=min(first.n, second.n),
-        missing=of_texts.missing + of_seating.missing,
-    )

@@ -1,21 +1,19 @@
-"""Searches for texts to add to the seats' instructions, and confirms the best on instances that played no part."""
+"""Searches for texts to add to the seats' instructions, and has the best confirmed."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from statistics import fmean
 
 from teamgap.core.fixes.interventions import AddInstructions
 from teamgap.core.results import Result
-from teamgap.experiment.confirmation import Confirmation
 from teamgap.experiment.rounds import CutShort, Procedure, counted_instances
-from teamgap.experiment.sampling import Sample
 from teamgap.planning.jobs import SideCall
-from teamgap.stats.cells import Cell, Contrast, contrast
-from teamgap.stats.workflows.diagnosis import MATTERS, NEGLIGIBLE, Amount
-from teamgap.stats.workflows.improvement import CHOOSE, CONFIRM, PROPOSE, Fate, Proposal, Sizes, TextSearch
-from teamgap.workflows.improve.changes import TEXT, Interventions, texts_in
+from teamgap.stats.cells import Cell, contrast
+from teamgap.stats.workflows.diagnosis import MATTERS
+from teamgap.stats.workflows.improvement import CHOOSE, PROPOSE, Fate, Proposal, Sizes, TextSearch
+from teamgap.workflows.improve.changes import Interventions
+from teamgap.workflows.improve.confirming import cell_of, confirm_each
 from teamgap.workflows.improve.evidence import Evidence
 from teamgap.workflows.improve.leaks import AnswerKey, holds_an_answer
 from teamgap.workflows.improve.optimiser import SeatTexts, optimise
@@ -40,16 +38,18 @@ def search_texts(
     with suppress(CutShort):
         yield from climb.run()
     best = climb.best()
+    if best and not account.halted:
+        with suppress(CutShort):
+            best = yield from climb.by_worth(best)
     if account.halted:
         record.limit = "stopped"
     elif best:
-        record.chosen = texts_in(best)
-        yield from _confirm(search, best, record, keep)
+        return (yield from confirm_each(search, best, record, keep)), record
     elif climb.has_looked_enough():
         record.outcome = "none"
     elif climb.has_scores:
         record.limit = "calls"
-    return (best if record.outcome == "confirmed" else ()), record
+    return (), record
 
 
 @dataclass
@@ -118,7 +118,7 @@ class _Climb:
         else:
             self._is_perfect = bool(changed.scores) and not _lost(changed)
             if change:
-                self.kept.append((change, fmean(contrast(changed, plain, cap=1).differences or [0])))
+                self.kept.append((change, _mean_gain(changed, plain)))
         before, after = (_scores_by_instance(cell) for cell in (plain, changed))
         gains = []
         for number in numbers:
@@ -154,6 +154,18 @@ class _Climb:
         within = [change for change in near if set(change) <= set(leader)]
         return min(within, key=len)
 
+    def by_worth(self, change: Interventions) -> Procedure[Interventions]:
+        """Put first the text without which a change does worst on the instances that choose."""
+        if len(change) == 1:
+            return change
+        assert self.record.sizes
+        without = {}
+        for text in change:
+            others = tuple(each for each in change if each != text)
+            plain, changed = yield from self._play(others, CHOOSE, range(self.record.sizes.choosing))
+            without[text] = _mean_gain(changed, plain)
+        return tuple(sorted(change, key=without.__getitem__))
+
     def _fate(self, texts: SeatTexts, seat: str, text: str | None) -> Fate:
         if text is None:
             return "unreadable"
@@ -179,32 +191,11 @@ class _Climb:
         played = yield from search.account.play(about, stage, plans)
         if played.halted or any(result.status == "pending" for result in played.results):
             raise CutShort
-        return _cell(search, (), played.results), _cell(search, change, played.results)
+        return cell_of(search, (), played.results), cell_of(search, change, played.results)
 
 
-def _confirm(search: Search, change: Interventions, record: TextSearch, keep: float) -> Procedure[None]:
-    attempts = search.attempts(search.text_attempts, lambda name: name.rpartition("+")[2].startswith(TEXT))
-    test = Confirmation(attempts, search.label(change))
-    sample = Sample(search.account, CONFIRM, len(search.sets[CONFIRM]), test.earlier)
-
-    def gain() -> Contrast:
-        return contrast(_cell(search, change, sample.results), _cell(search, (), sample.results), cap=1)
-
-    decision = yield from test.of_a_gain(sample, partial(search.plans, CONFIRM, changes=[(), change]), gain, keep)
-    if decision:
-        record.outcome = "confirmed" if decision == "confirmed" else "none"
-    else:
-        record.limit = sample.limit
-    if not sample.size:
-        return
-    search.text_attempts, record.gain = attempts, Amount.of(gain(), test.interval(gain()))
-    if record.limit in ("calls", "instances") and record.gain.high is not None and record.gain.high < NEGLIGIBLE:
-        record.outcome, record.limit = "none", None
-
-
-def _cell(search: Search, change: Interventions, results: Sequence[Result]) -> Cell:
-    label = search.label(change)
-    return Cell(label, [result for result in results if result.plan.label == label])
+def _mean_gain(changed: Cell, plain: Cell) -> float:
+    return fmean(contrast(changed, plain, cap=1).differences or [0])
 
 
 def _lost(cell: Cell) -> list[Result]:
