@@ -71,7 +71,7 @@ class Run:
             return [each.model_dump(mode="json") for each in store.metadata.blames]
 
     def preferences(self) -> list[dict[str, Any]]:
-        """Return each blamed reply with one that went on to win, as `prompt`, `chosen` and `rejected`."""
+        """Return each losing reply that `diagnose` or `blame` found, and a winning one, as a preference pair."""
         from teamgap.exports.preferences import preference_rows
 
         return list(preference_rows(self.folder, None))

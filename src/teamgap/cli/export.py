@@ -42,7 +42,7 @@ def export(
         Option(help="For training and preferences: only this side. One instance in five is test."),
     ] = None,
 ) -> None:
-    """Write one row for each episode, for each seat's chat (training), or for each blamed reply (preferences).
+    """Write one row for each episode, for each seat's chat (training), or for each losing reply (preferences).
 
     A summary holds every table of the report, and can also be Markdown or LaTeX.
     """
@@ -108,8 +108,12 @@ def _preferences(folder: Path, judge: str | None, split: str | None, form: str) 
         raise InputError("preferences rest on the run's own judge, so --judge has no meaning for them")
     if form == "parquet":
         raise InputError("preferences can hold tool calls of any shape, which Parquet cannot; write them as jsonl")
-    if not Run(folder).blames():
-        raise InputError(f"no episode of {folder} has been blamed yet; first run: teamgap blame {folder}")
+    run = Run(folder)
+    if not run.blames() and not any(each["examples"] for each in run.diagnoses()):
+        raise InputError(
+            f"{folder} has no blamed episode, and no diagnosis with deciding requests; "
+            f"first run: teamgap blame {folder}"
+        )
     return preference_rows(folder, split)
 
 
