@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from teamgap.core.grades import READER
 from teamgap.core.plan import fingerprint
@@ -14,10 +15,12 @@ from teamgap.reporting.archive import damage, summarise
 from teamgap.reporting.provenance import listed, period, software
 from teamgap.reporting.summary import Summary
 from teamgap.stats.cells import by_variant
+from teamgap.stats.workflows.agents import ORDINARY
+from teamgap.stats.workflows.diagnosis import NEGLIGIBLE, Diagnosis
 from teamgap.store.reader import Store
 
 _MISSING = {
-    "unmeasurable": "were played under a control that did not leave the program whole",
+    "unmeasurable": "were played under a control or a fix that could not be measured",
     "ungraded": "could not be graded",
     "refused": "ended in a provider's refusal",
     "overflow": "overflowed a model's context",
@@ -52,8 +55,10 @@ def _design(store: Store, summary: Summary, results: Sequence[Result]) -> str:
     conditions = list(dict.fromkeys(each.plan.label for each in results))
     under = f"under the {'condition' if len(conditions) == 1 else 'conditions'} {listed(conditions)}"
     size = counted(len(results), "episode")
-    if repeats := max(each.plan.repeat for each in results):
-        size += f", with up to {repeats + 1} repeats of each"
+    # A procedure numbers its repeats far apart, so they are counted.
+    plays = Counter(replace(each.plan, repeat=0, base=None).id for each in results)
+    if (repeats := max(plays.values())) > 1:
+        size += f", with up to {repeats} repeats of each"
     if not traits_of(plan.team).is_seated_by_user:
         seats = store.metadata.seat_names(plan.env)
         agents = f" (agents: {listed(seats)})" if seats else ""
@@ -119,15 +124,35 @@ def _control(summary: Summary) -> Iterator[str]:
         yield f"The control solo-vote took {games}, and was not finished."
 
 
+def _agent_search(diagnosis: Diagnosis) -> Iterator[str]:
+    if diagnosis.repeated is None:
+        return
+    unit, ways = instance_word(diagnosis.team), {each.shown_by for each in diagnosis.seats}
+    tasks, plays = counted(diagnosis.repeated.tasks, unit), diagnosis.repeated.plays
+    if plays > 1:
+        yield (
+            f"To find the agent at fault in {diagnosis.env}, the team played {tasks} {plays} times each, and a few "
+            "times more where every play was lost."
+        )
+    if "replay" in ways:
+        yield (
+            f"Won and lost plays of one {unit} were played on from their replies, to find the reply that decided them, "
+            f"and what each {unit} lost against its best play was split among the agents that gave those replies."
+        )
+    if "swap" in ways:
+        yield "One agent's loss is what the team gained, on fresh plays, with another player in its place."
+
+
 def _procedures(store: Store, summary: Summary) -> Iterator[str]:
     yield from _control(summary)
+    yield from dict.fromkeys(sentence for each in summary.diagnoses for sentence in _agent_search(each))
     if confirmed := [each for each in summary.diagnoses if each.fresh_instances]:
         unit = instance_word(*(each.team for each in confirmed))
-        fresh = counted(sum(len(each.fresh_instances) for each in confirmed), f"fresh {unit}")
+        tested = counted(sum(len(each.fresh_instances) for each in confirmed), unit)
         fixes = [attempt.fix for each in confirmed for attempt in each.attempts]
         fixes += [each.confirmation.fix for each in confirmed if each.confirmation]
-        verb = "was" if len(set(fixes)) == 1 else "were"
-        yield f"Fixes were screened first, and {listed(dict.fromkeys(fixes))} {verb} then tested on {fresh}."
+        names, verb = listed(dict.fromkeys(fixes)), "was" if len(set(fixes)) == 1 else "were"
+        yield f"Fixes were screened first, and {names} {verb} then tested on fresh plays of {tested}."
     if summary.searched:
         episodes = counted(len(summary.searched), "further episode")
         yield f"A search for a better or cheaper team took {episodes}, which enter no other mean."
@@ -150,9 +175,14 @@ def _statistics(summary: Summary) -> Iterator[str]:
         unit = instance_word(*(each.team for each in summary.diagnoses))
         yield (
             f"The diagnosis of {listed(each.env for each in summary.diagnoses)} chose its number of {unit}s "
-            "sequentially, so its losses and confirmed gains have t intervals at levels that allow for every look at "
-            "the data. The other intervals do not."
+            "sequentially, so its ladder's losses and its confirmed gains have t intervals at levels that allow for "
+            "every look at the data. The other intervals do not."
         )
+        if any(each.seats for each in summary.diagnoses):
+            yield (
+                f"An agent's loss has a t interval over {unit}s. It counts as shown if it is {NEGLIGIBLE:.2f} or more, "
+                f"and the interval lies above {ORDINARY:.2f}."
+            )
     elif summary.sized_by_diagnosis:
         yield "The number of instances was chosen sequentially, which these intervals do not allow for."
     if not summary.only_diagnosed and len({result.plan.label for result in summary.results}) > 1:
