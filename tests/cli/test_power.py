@@ -44,10 +44,11 @@ def test_a_run_says_what_loss_its_instances_can_show(cli):
 def test_what_cannot_be_known_is_said(cli):
     assert "no limit is enough" in cli("power", *MAZE, "--loss", 0.01).out
     assert "cost unknown" in cli("power", "maze", "-m", "openai:no-such-model").out
+    assert "--tasks belongs to a program" in cli("power", *MAZE, "--tasks", 20).err
 
 
 @pytest.mark.parametrize(
-    "flags", [("--loss", 15), ("--loss", "nan"), ("--power", 1), ("--noise", -1), ("--max-calls", 0)]
+    "flags", [("--loss", 15), ("--loss", "nan"), ("--power", 1), ("--noise", -1), ("--max-calls", 0), ("--tasks", 0)]
 )
 def test_a_number_out_of_range_is_refused(cli, flags):
     result = cli("power", *MAZE, *flags)

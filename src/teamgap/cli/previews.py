@@ -7,7 +7,7 @@ from teamgap.core.grades import READER
 from teamgap.core.traits import Traits, traits_of
 from teamgap.core.wording import counted, dollars, number
 from teamgap.cost.estimate import Estimate, Share, summed_shares
-from teamgap.cost.preview import Preview, Reach
+from teamgap.cost.preview import Preview, Reach, SearchReach
 from teamgap.reporting.wording import Names
 from teamgap.stats.power import POWER
 
@@ -97,8 +97,10 @@ def _allotment_lines(preview: Preview) -> Iterator[str]:
         else:
             cost = "free"
         yield f"{opening}, {cost}; the first round takes {between(f'{calls:,}' for calls in each.first_round)} calls"
+        if each.search:
+            yield from (f"    {line}" for line in search_lines(each.search, each.most_calls))
         if each.reach:
-            yield f"    {_reach(each.reach, traits.unit)}"
+            yield f"    {'on the ladder, ' if each.search else ''}{_reach(each.reach, traits.unit)}"
     low, high = (sum(each.dollars[end] for each in preview.allotments) for end in (0, 1))
     if len(preview.allotments) > 1 and high and not any(each.unpriced for each in preview.allotments):
         yield f"  in all: {dollars(low)} to {dollars(high)} if all calls are made"
@@ -148,9 +150,36 @@ def _reach(reach: Reach, unit: str) -> str:
     least, most = reach.loss
     if least is None:
         return f"too few {unit}s ({instances}) to show a loss {basis}"
+    played = f"{instances} {unit}s"
+    if reach.passes > 1:
+        played += f", played up to {reach.passes} times,"
     if most is None:
-        return f"{instances} {unit}s can show a loss of {number(least)} at best, and none if games run long {basis}"
-    return f"{instances} {unit}s can show a loss of {between(map(number, sorted((least, most))))} {basis}"
+        return f"{played} can show a loss of {number(least)} at best, and none if games run long {basis}"
+    return f"{played} can show a loss of {between(map(number, sorted((least, most))))} {basis}"
+
+
+def search_lines(search: SearchReach, most_calls: int, power: float = POWER) -> Iterator[str]:
+    """Say what it takes to name a program's agent, and what a limit can name."""
+    yield (
+        f"the ladder takes up to {search.ladder_calls:,} calls; a first search for the agent, with "
+        f"{counted(search.tasks, 'task')} played {search.plays} times, about {_rounded(search.search_calls)}; "
+        f"trying fixes and confirming one, about {_rounded(search.fix_calls)}"
+    )
+    limit = f"a limit of {most_calls:,} calls"
+    if search.calls <= most_calls:
+        yield f"{limit} covers that"
+    elif search.calls - search.fix_calls <= most_calls:
+        yield f"{limit} covers the search, and not the fix; raise --max-calls"
+    else:
+        yield f"{limit} does not cover the search; raise --max-calls"
+    if search.loss is None:
+        yield f"with these tasks and calls, replay names no agent with {power:.0%} power, whatever it loses"
+    else:
+        yield f"an agent that loses about {number(search.loss)} or more can be named ({power:.0%} power)"
+
+
+def _rounded(calls: int) -> str:
+    return f"{round(calls, -1):,}"
 
 
 def between(ends: Iterable[str]) -> str:

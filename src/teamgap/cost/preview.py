@@ -29,6 +29,27 @@ class Reach:
     """None where the instances are too few to show any loss."""
     noise: float
     """The standard deviation of a loss over instances that this assumes."""
+    passes: int = 1
+    """The most times that an instance is played."""
+
+
+@dataclass(frozen=True)
+class SearchReach:
+    """What it takes to name a program's agent and to confirm its fix, and what a limit on calls can name."""
+
+    tasks: int
+    plays: int
+    """Of each task, in the search's first effort."""
+    ladder_calls: int
+    """The most that the ladder takes first."""
+    search_calls: int
+    fix_calls: int
+    loss: float | None
+    """About the least loss of one agent that is named. None if no loss is named often enough."""
+
+    @property
+    def calls(self) -> int:
+        return self.ladder_calls + self.search_calls + self.fix_calls
 
 
 @dataclass(frozen=True)
@@ -59,6 +80,9 @@ class Allotment:
     """Those dollars, split by model."""
     outlook: Outlook | None = None
     reach: Reach | None = None
+    """Of its ladder."""
+    search: SearchReach | None = None
+    """For the diagnosis of a program."""
 
 
 @dataclass(frozen=True)

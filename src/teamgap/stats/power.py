@@ -45,11 +45,12 @@ def noise_in(cells: Cells, shape: Shape, team: Team) -> float | None:
     return None
 
 
-def chance_over_looks(loss: float, noise: float, looks: Looks, tail: float) -> float:
+def chance_over_looks(loss: float, noise: float, looks: Looks, tail: float, available: int | None = None) -> float:
     """Return the chance that some look shows a loss, before one finds it negligible.
 
     The sum of the differences is taken as a normal random walk, and integrated from look to look. The boundaries are
-    the means at which `looked_interval` would lie above 0, or below NEGLIGIBLE.
+    the means at which `looked_interval` would lie above 0, or below NEGLIGIBLE. Plays beyond the `available` instances
+    are repeats. They are taken to lessen the noise as new instances would, but the instance stays the unit.
     """
     import numpy as np
     from scipy.special import ndtr, stdtrit
@@ -57,10 +58,11 @@ def chance_over_looks(loss: float, noise: float, looks: Looks, tail: float) -> f
     noise = max(noise, _LEAST_NOISE)
     sums, chances, shown, before = np.zeros(1), np.ones(1), 0.0, 0
     for size in looks.sizes:
-        if size < 2:
+        units = min(size, available or size)
+        if units < 2:
             continue
-        half = -float(stdtrit(size - 1, looks.level(tail, size))) * noise / math.sqrt(size)
-        unseen = 1 - (ALPHA / 2) ** (1 / size)
+        half = -float(stdtrit(units - 1, looks.level(tail, size))) * noise / math.sqrt(size)
+        unseen = 1 - (ALPHA / 2) ** (1 / units)
         shows = size * max(half, unseen / (1 - unseen))
         dismisses = size * min(NEGLIGIBLE - half, (NEGLIGIBLE - unseen) / (1 - unseen))
         centres, spread = sums + loss * (size - before), noise * math.sqrt(size - before)

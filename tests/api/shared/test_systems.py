@@ -76,7 +76,7 @@ def test_a_program_is_estimated_only_from_tasks_that_it_played(cli, standin):
     for command in ("run", "diagnose"):
         done = cli(command, system, "--dry-run")
         assert "-n 3" in done.out and not re.search(r"free|\b0 calls|calls: 0", done.out), done.out
-    assert "-n 20" in cli("power", system).err and not standin.calls
+    assert "--tasks" in cli("power", system).err and not standin.calls
 
     assert cli("run", system, "-n", 3, "--out", "pilot", *FEW).status == 0
     # A task takes 3 calls as a team, and one on each other rung.

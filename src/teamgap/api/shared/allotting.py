@@ -16,6 +16,8 @@ from teamgap.stats.shape import Shape
 from teamgap.stats.workflows.reading import tail_for
 from teamgap.targets.target import AnyTarget
 from teamgap.workflows.diagnose.forecast import reach_of
+from teamgap.workflows.diagnose.procedure import ladder_plays
+from teamgap.workflows.diagnose.search_forecast import ProgramForecast
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,9 @@ def _allotment(scope: Scope, pilot: Pilot | None) -> Allotment:
     rate = scope.target.rate(subject, scope.conditions, scope.fixes, pilot)
     if rate is None:
         return Allotment(subject.variant, subject.team, most_calls)
-    first = min(scope.first_instances, subject.available or scope.first_instances)
+    approach = scope.target.approach
+    plays = ladder_plays(subject.available, approach) if scope.climbs_ladder else subject.available
+    first = min(scope.first_instances, plays or scope.first_instances)
     fewest, most = (min(round(first * calls), most_calls) for calls in rate.calls)
     low, high = (most_calls * dollars for dollars in rate.dollars_a_call)
     allotment = Allotment(subject.variant, subject.team, most_calls, (fewest, most), (low, high), rate.unpriced)
@@ -76,4 +80,10 @@ def _allotment(scope: Scope, pilot: Pilot | None) -> Allotment:
         subject.available,
     )
     shares = [replace(share, low=most_calls * share.low, high=most_calls * share.high) for share in rate.shares]
-    return replace(allotment, shares=shares, outlook=outlook, reach=reach_of(outlook, most_calls))
+    allotment = replace(allotment, shares=shares, outlook=outlook, reach=reach_of(outlook, approach, most_calls))
+    if not approach.replay_leads:
+        return allotment
+    plain = scope.target.rate(subject, [subject.plain], (), pilot)
+    assert plain and subject.available
+    forecast = ProgramForecast(approach, subject.available, plain.calls[1], rate.calls[1])
+    return replace(allotment, search=forecast.reach(most_calls))
