@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from teamgap.stats.workflows.agents import Credit, agent_losses, share_due
-from teamgap.stats.workflows.locating import Whereabouts, weigh_together
+from teamgap.stats.workflows.locating import Sounding, Whereabouts, weigh_together
 
 SCORES = st.lists(st.floats(0, 1), min_size=1, max_size=4)
 
@@ -27,6 +27,12 @@ def test_a_sharp_change_is_found_in_a_few_draws(reply, before, after):
     weigh_together([place])
     while (point := place.next_point()) is not None:
         place.draws += 1
-        place.wins[point].append(round(before if point <= reply else after))
+        place.soundings.append(Sounding(point, point, round(before if point <= reply else after)))
         weigh_together([place])
     assert place.likeliest == reply and place.draws <= 8
+
+
+def test_an_agent_that_only_ever_repeats_itself_is_cleared():
+    place = Whereabouts(["clerk", "echo"], 2, 0.5, 0.04, [Sounding(1, 2, 0)] * 2)
+    weigh_together([place])
+    assert place.chances == pytest.approx([0.8, 0.2]) and place.next_point() is None

@@ -23,7 +23,7 @@ _FEWEST_LOST = 6
 """A fix that changes nothing is dropped only once the plain team has lost so many of the screened games."""
 _SHARE_FOR_SCREENING = 0.5
 _MOST_ATTEMPTS = 2
-_FRESH_PLAYS = 80
+FRESH_PLAYS = 80
 """A small file is gone through until a confirmation has had so many plays."""
 
 
@@ -134,7 +134,7 @@ class Trials:
 
     def _confirm(self, candidate: Candidate) -> Procedure[None]:
         test, available = Confirmation(self.attempts, candidate.label), self.subject.available
-        sample = Sample(self.account, "confirmation", available and max(available, _FRESH_PLAYS), test.earlier)
+        sample = Sample(self.account, "confirmation", available and max(available, FRESH_PLAYS), test.earlier)
         tail = test.tail
 
         def gain() -> Contrast:

@@ -113,7 +113,8 @@ def _diagnosis_verdict(diagnosis: Diagnosis, names: Names) -> Verdict:
     sentences += control_in_words(diagnosis.control, instance_word(diagnosis.team))
     has_loss = diagnosis.cause or diagnosis.team_loss == "shown" or diagnosis.outcome in ("spread", "unplaced")
     fix = _fix_in_words(diagnosis) if has_loss else ""
-    sentences = [each for each in sentences if each not in fix]
+    if diagnosis.limit and (limit := LIMITS[diagnosis.limit]) in sentences:
+        fix = fix.removesuffix(limit).strip()
     subject = f"{names(diagnosis.team)} on {diagnosis.variant}"
     return Verdict(subject, headline, [each for each in sentences if each], tone, fix, diagnosis.carry or "")
 

@@ -7,6 +7,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 _SURE = 0.75
 _MOST_DRAWS = 16
@@ -14,6 +15,16 @@ _PLAYS_OF_DOUBT = 3
 """The weight of the view that any reply is as likely as any other."""
 _CALLS_BESIDE_THE_STEPS = 1.5
 """Each continuation also takes a run of the program, so a short one is not as cheap as its calls."""
+
+
+class Sounding(NamedTuple):
+    """What one continuation showed."""
+
+    start: int
+    parted: int
+    """The point at which it first replied otherwise than the play did."""
+    win: float
+    """How far it won, from 0 to 1."""
 
 
 @dataclass
@@ -27,8 +38,7 @@ class Whereabouts:
     before: float
     after: float
     """The chances of winning on the two sides of that reply."""
-    wins: dict[int, list[float]] = field(default_factory=lambda: defaultdict(list))
-    """How far each continuation won, from 0 to 1, by its point."""
+    soundings: list[Sounding] = field(default_factory=list)
     draws: int = 0
     chances: list[float] = field(default_factory=list)
     """For each reply, that it is the one."""
@@ -58,9 +68,12 @@ class Whereabouts:
     def weigh(self, prior: Sequence[float]) -> None:
         weights = []
         for reply, weight in enumerate(prior):
-            for point, wins in self.wins.items():
-                chance = self.before if point <= reply else self.after
-                weight *= chance ** sum(wins) * (1 - chance) ** (len(wins) - sum(wins))
+            for start, parted, win in self.soundings:
+                chance = self.before if parted <= reply else self.after
+                weight *= chance**win * (1 - chance) ** (1 - win)
+                if start <= reply < parted:
+                    # The reply came out the same again, which a deciding one does only so often.
+                    weight *= self.before if self.after > self.before else 1 - self.before
             weights.append(weight)
         self.chances = [weight / sum(weights) for weight in weights]
 

@@ -34,11 +34,14 @@ class Effort(NamedTuple):
     examined: int
     """The most of a task's plays that are searched."""
 
+    def plays_of_each(self, tasks: int, calls_a_play: float) -> int:
+        return max(self.fewest, min(self.most, round(self.calls / max(1, calls_a_play) / tasks)))
+
 
 EFFORTS = (Effort(800, 2, 4, 1), Effort(1300, 4, 7, 2), Effort(2500, 7, 12, 3))
 """They are made in turn, until an agent is named or none can be. No limit changes them, so a larger one goes on."""
 MOST_TASKS, _TASKS_BEFORE_A_SWAP = 40, 12
-_MORE_PLAYS_FOR_A_WIN = 4
+MORE_PLAYS_FOR_A_WIN = 4
 REPEAT, SWAP = "repeat", "swap"
 _TASKS_FOR_EVERY_SWAP = 6
 _FIRST_SWAP_REPEAT = 500
@@ -120,9 +123,8 @@ class AgentSearch:
         if not self.plays:
             yield from self._play_each(_TASKS_BEFORE_A_SWAP, 1)
         calls_a_play = fmean([own[0].calls for own in self.plays.values()] or [1])
-        affordable = round(effort.calls / max(1, calls_a_play) / len(self._places(MOST_TASKS)))
-        yield from self._play_each(MOST_TASKS, max(effort.fewest, min(effort.most, affordable)))
-        for repeat in range(self.plays_of_each, self.plays_of_each + _MORE_PLAYS_FOR_A_WIN):
+        yield from self._play_each(MOST_TASKS, effort.plays_of_each(len(self._places(MOST_TASKS)), calls_a_play))
+        for repeat in range(self.plays_of_each, self.plays_of_each + MORE_PLAYS_FOR_A_WIN):
             if not self.loss_by_chance and repeat > self.plays_of_each + 1:
                 return
             unwon = [place for place, own in self.plays.items() if _is_alike_and_lost(own)]

@@ -10,7 +10,7 @@ from teamgap.core.plan import Plan
 from teamgap.core.results import CONTINUATION
 from teamgap.experiment.rounds import Procedure
 from teamgap.planning.cuts import Cut, playing_on
-from teamgap.stats.workflows.locating import Whereabouts, weigh_together
+from teamgap.stats.workflows.locating import Sounding, Whereabouts, weigh_together
 from teamgap.targets.continuations import Case, LogOf
 from teamgap.workflows.diagnose.pairs import PlayPair
 from teamgap.workflows.diagnose.stage import Stage
@@ -112,7 +112,7 @@ class Replays:
                 place.draws += 1
                 if result.score is not None:
                     case = Case(pair.searched.target, result, result.score, self._log_of(result.plan.id))
-                    place.wins[pair.take_in(case, point)].append(pair.win_of(result) or 0.0)
+                    place.soundings.append(Sounding(point, pair.take_in(case, point), pair.win_of(result) or 0.0))
 
     def _measure(self, pairs: Sequence[PlayPair]) -> Procedure[None]:
         draws = 1 if len(pairs) >= _MANY_PAIRS else 2

@@ -5,22 +5,20 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 from teamgap.cost.preview import SearchReach
-from teamgap.experiment.screening import FIRST_SCREENED
+from teamgap.experiment.screening import FIRST_SCREENED, FRESH_PLAYS
 from teamgap.stats.naming_power import WON_WITHOUT_THE_FAULT, Repeating
 from teamgap.stats.power import POWER
 from teamgap.stats.workflows.trials import confirmation_tail
 from teamgap.targets.target import Approach
-from teamgap.workflows.diagnose.agents import EFFORTS, MOST_TASKS, Effort
+from teamgap.workflows.diagnose.agents import EFFORTS, MORE_PLAYS_FOR_A_WIN, MOST_TASKS, Effort
 from teamgap.workflows.diagnose.forecast import looks_within
 
 USUAL_LOSS = 0.3
 """The calls of a search and of a confirmation are quoted for an agent that loses so much."""
-_FURTHER_PLAYS = 4
 _CONTINUATIONS_ONCE_FOUND = 6
 """Of one searched play: two for a rival reply, and four to measure the two replies."""
 _CALLS_FOR_AN_EARLIER_HARM = 240
 _USUAL_FIXES, _NOISE_OF_A_GAIN = 6, 0.6
-_MOST_FRESH_PLAYS = 80
 _STEP = 100
 """An advised limit is a multiple of this."""
 
@@ -68,9 +66,8 @@ class ProgramForecast:
         return limit
 
     def _repeating(self, effort: Effort, loss: float) -> Repeating:
-        affordable = round(effort.calls / max(1, self.calls_a_play) / self.tasks)
-        plays = max(effort.fewest, min(effort.most, affordable))
-        return Repeating(loss, self.tasks, plays, _FURTHER_PLAYS, effort.examined)
+        plays = effort.plays_of_each(self.tasks, self.calls_a_play)
+        return Repeating(loss, self.tasks, plays, MORE_PLAYS_FOR_A_WIN, effort.examined)
 
     def _ladder_plays(self, most_calls: int) -> int:
         return looks_within(self.available, self.approach, most_calls, self.calls_a_ladder).last
@@ -88,5 +85,5 @@ class ProgramForecast:
         """Return the calls that screen the fixes, and confirm one that gains so much."""
         # A test that ends early has spent only about half of its error.
         errors = NormalDist().inv_cdf(1 - confirmation_tail(0) / 2) + NormalDist().inv_cdf(POWER)
-        fresh = min((errors * _NOISE_OF_A_GAIN / gain) ** 2, max(self.available, _MOST_FRESH_PLAYS))
+        fresh = min((errors * _NOISE_OF_A_GAIN / gain) ** 2, max(self.available, FRESH_PLAYS))
         return (_USUAL_FIXES * FIRST_SCREENED + 2 * fresh) * self.calls_a_play
