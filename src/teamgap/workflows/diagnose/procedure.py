@@ -214,7 +214,9 @@ def _note_trials(diagnosis: Diagnosis, trials: Trials) -> None:
     diagnosis.not_measurable |= trials.not_measurable
     if fix := trials.confirmed:
         diagnosis.fix, diagnosis.carry = fix.label, fix.carry
-        if diagnosis.seat is None:
+        # Where replay could have named an agent and did not, one passed test among several is too little.
+        is_beyond_replay = diagnosis.never_won_loss is None or diagnosis.never_won_loss >= NEGLIGIBLE
+        if diagnosis.seat is None and (is_beyond_replay or diagnosis.cause):
             diagnosis.seat = fix.seat
 
 
