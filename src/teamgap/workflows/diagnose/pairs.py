@@ -82,15 +82,17 @@ class PlayPair:
             point += 1
         return point
 
-    def like_point_in(self, case: Case) -> int:
-        """Return the point of another play before its like of the deciding reply."""
-        own = [point for point, agent in enumerate(agents_in(case)) if agent == self.agent]
-        earlier = self.agents[: self.point].count(self.agent)
-        return own[earlier] if earlier < len(own) else min(self.point, len(case.steps) - 1)
+    def like_points_in(self, *cases: Case) -> list[int]:
+        """Return each play's point before its like of the deciding reply, or the latest that all have."""
+        turns = [[point for point, agent in enumerate(agents_in(case)) if agent == self.agent] for case in cases]
+        if not all(turns):
+            return [min(self.point, len(case.steps) - 1) for case in cases]
+        earlier = min(self.agents[: self.point].count(self.agent), *(len(own) - 1 for own in turns))
+        return [own[earlier] for own in turns]
 
     def start_over_before_its_reply(self) -> None:
         """Turn to the lost play, and forget what was measured."""
-        self.point = self.like_point_in(self.lost)
+        (self.point,) = self.like_points_in(self.lost)
         if self.searches_the_win:
             self.rivals.clear()
         self.searches_the_win, self.after_lost, self.after_won = False, [], []

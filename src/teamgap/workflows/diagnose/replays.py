@@ -63,7 +63,7 @@ class Replays:
             wanted, plans = list[PlayPair](), []
             for pair in islice(turns, max(2, min(_MOST_LEAD_DRAWS, round(calls / calls_a_draw)))):
                 won = pair.wins[(len(leads) + len(wanted)) // len(pairs) % len(pair.wins)]
-                plans += [self._from(case, pair.like_point_in(case)) for case in (won, pair.lost)]
+                plans += map(self._from, (won, pair.lost), pair.like_points_in(won, pair.lost))
                 wanted.append(pair)
             results = yield from self._stage.play("whether an earlier reply did the harm", CONTINUATION, plans)
             for pair, *both in zip(wanted, results[::2], results[1::2], strict=True):
