@@ -18,7 +18,7 @@ NAMES = (
     "power",
     "diagnosis",
     "blame",
-    "systems",
+    "others",
     "precheck",
     "cheaper",
     "agents",

@@ -1,37 +1,18 @@
 """Real servers on loopback. A missing part fails the test: `make test-real` installs them all."""
 
-import ctypes
-import fcntl
 import json
 import os
 import shutil
 import socket
-import struct
 import subprocess
 from contextlib import contextmanager
-from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
+from support.apart import QUIET, network_of_its_own
 from support.helpers import ROOT, program, wait_until
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-QUIET = {
-    "CREWAI_DISABLE_TELEMETRY": "true",
-    "CREWAI_DISABLE_TRACKING": "true",
-    "CREWAI_DISABLE_VERSION_CHECK": "true",
-    "CREWAI_TRACING_ENABLED": "false",
-    "OTEL_SDK_DISABLED": "true",
-    "ANONYMIZED_TELEMETRY": "false",
-    "LANGSMITH_TRACING": "false",
-    "LANGCHAIN_TRACING_V2": "false",
-    "OPENAI_AGENTS_DISABLE_TRACING": "1",
-    "HF_HUB_OFFLINE": "1",
-    "LITELLM_LOCAL_MODEL_COST_MAP": "true",
-    "AWS_EC2_METADATA_DISABLED": "true",
-    "NO_GCE_CHECK": "true",
-}
-CLONE_NEWNET, SIOCSIFFLAGS, IFF_UP = 0x40000000, 0x8914, 1
 
 
 def free_port():
@@ -60,22 +41,10 @@ def serving(arguments, health, **options):
 
 @pytest.fixture
 def only_loopback(monkeypatch):
-    """Put this thread, and the threads and processes that it starts, in a network namespace of their own.
-
-    A framework that falls back on its provider's address, or reports home, then reaches nothing.
-    """
     # A thread stays in the namespace that it was started in.
     monkeypatch.setattr("teamgap.models.threads._idle", [])
-    libc = ctypes.CDLL(None, use_errno=True)
-    with Path("/proc/thread-self/ns/net").open() as outside:
-        if libc.unshare(CLONE_NEWNET):
-            pytest.fail(f"a network namespace needs root: {os.strerror(ctypes.get_errno())}")
-        try:
-            with socket.socket() as handle:
-                fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
-            yield
-        finally:
-            assert libc.setns(outside.fileno(), CLONE_NEWNET) == 0, os.strerror(ctypes.get_errno())
+    with network_of_its_own():
+        yield
 
 
 @pytest.fixture
