@@ -41,7 +41,7 @@ test-real: .venv/.real bytecode .venv-refunds/.installed $(TOOLS)/ollama/bin $(T
 	$(BIN)/pytest -m real --numprocesses 2 $(addprefix --ignore ,$(NEED_EVERY_CORE))
 	PATH="$$PATH:$(TOOLS)/ollama/bin:$(TOOLS)/llama.cpp/bin" $(BIN)/pytest -m real $(NEED_EVERY_CORE)
 
-benchmark: .venv/.base bytecode .venv-inspect/bin/inspect
+benchmark: .venv/.base bytecode .venv-inspect/bin/inspect .venv-frameworks/.programs .venv-clouds/.programs
 	$(BIN)/python -m benchmarks $(ONLY)
 
 # An installed package is compiled. Under PYTHONDONTWRITEBYTECODE, each process would compile this one anew.
