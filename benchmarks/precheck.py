@@ -25,9 +25,9 @@ def shares(tasks: int, withholds: float) -> tuple[float, float]:
         StandIn(desk.model(lambda account: rng.random() < withholds)) as model,
         patch.dict(os.environ, model.environment),
     ):
-        episodes = teamgap.diagnose(desk.write_system(tasks), out="run", concurrency=2, report=False).episodes()
+        (row,) = teamgap.diagnose(desk.write_system(tasks), out="run", concurrency=2, report=False).diagnoses()
         calls, plays = len(model.calls), len(Path("runs.log").read_text().splitlines())
-    extra_calls, extra_plays = calls - sum(each["calls"] for each in episodes), plays - len(episodes)
+    extra_calls, extra_plays = calls - row["calls"], plays - row["episodes"]
     print(f"| {tasks} | {withholds:.0%} | {extra_calls} of {calls} | {extra_plays} of {plays} |", flush=True)
     return extra_calls / calls, extra_plays / plays
 
