@@ -61,6 +61,8 @@ class Proxy:
                 body = await request.clone(client_max_size=MOST_REQUEST_BYTES).read()
             except web.HTTPRequestEntityTooLarge as refusal:
                 return web.Response(status=refusal.status, text=refusal.text)
+            except ConnectionError:  # The worker was ended halfway through its request.
+                return web.Response(status=400)
         found = self._servers.recognise(request.method, url, body or b"", is_websocket(request))
         if found is None:
             return await relay(self._links.to(url), url, request, body)

@@ -142,7 +142,7 @@ class Diagnosis(BaseModel):
     seats: list[AgentLoss] = []
     """The largest loss first."""
     pattern: Pattern | None = None
-    """What most of that agent's losing replies do."""
+    """What the losing replies that cost that agent most have in common."""
     examples: list[DecidingRequest] = []
     """That agent's, those of its pattern first."""
     never_won: list[str] = []

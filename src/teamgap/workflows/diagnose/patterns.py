@@ -5,7 +5,7 @@ It compares their tools, values and sequels. No rule here reads what a sentence 
 
 import json
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -146,8 +146,8 @@ def _sent_to(log: Mapping[int, Event], step: Step) -> dict[Source, set[str]]:
 
 
 def deciding_requests(pairs: Sequence[PlayPair], seat: int | str) -> list[DecidingRequest]:
-    """Return the requests at which these plays were decided: the commonest pattern first, and the shortest of it."""
-    found = []
+    """Return the requests at which these plays were decided: the costliest pattern first, and the shortest of it."""
+    found, weights = [], defaultdict[Pattern, float](float)
     for pair in pairs:
         if pair.replies is None or pair.credit.share < _LEAST_SHARE:
             continue
@@ -166,8 +166,9 @@ def deciding_requests(pairs: Sequence[PlayPair], seat: int | str) -> list[Decidi
             left_out_of=source,
         )
         found.append(request)
-    counts = Counter(each.pattern for each in found)
-    return sorted(found, key=lambda each: (-counts[each.pattern], each.pattern, len(each.won.text + each.lost.text)))
+        # A rare slip on an easy task is searched as often as the habit that loses a hard one.
+        weights[pattern] += 1 - pair.chance
+    return sorted(found, key=lambda each: (-weights[each.pattern], each.pattern, len(each.won.text + each.lost.text)))
 
 
 def _quoted(case: Case, step: Step, scores: Sequence[float]) -> QuotedReply:
