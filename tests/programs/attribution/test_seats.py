@@ -7,7 +7,7 @@ from teamgap.programs.attribution.finder import SeatFinder
 from teamgap.programs.attribution.seats import MOST_SEATS, Seats
 from teamgap.programs.attribution.told import Told
 from teamgap.store.metadata import Metadata
-from teamgap.wire.request import Item
+from teamgap.wire.request import Item, Request
 
 RULES = "Work for Acme. Be brief, never guess, and cite the record that each of your claims rests on."
 
@@ -244,3 +244,11 @@ def test_a_name_keeps_a_word_that_the_task_only_shares(task, source):
     seats = Seats([], {})
     seat_of(SeatFinder(seats, task), RULES, told=Told("order_clerk", source))
     assert names_of(seats) == ["order-clerk"]
+
+
+@pytest.mark.parametrize("names", [(None, "pricer", None), ("pricer", None, "pricer")])
+def test_an_agent_whose_name_comes_with_only_some_requests_is_one_seat(names):
+    seats, request = Seats([], {}), Request("m", "You are the pricer.", (Item("user", "Quote it."),))
+    for task, name in enumerate(names):
+        SeatFinder(seats, f"task number {task}").seat_of(request.system, request, name and Told(name, "agent"))
+    assert [seat.name for seat in seats.all] == ["pricer"]

@@ -103,6 +103,8 @@ class SeatFinder:
         seats = self._seats
         if (known := seats.by_prompt(seat, self._task)) is not None:
             return known
+        if (known := seats.told_with(seat)) is not None:
+            return known
         if not seat.tools and (owner := self._reflecting(seat, request)) is not None:
             return owner
         template = template_of(seat.prompt)

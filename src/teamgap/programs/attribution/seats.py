@@ -63,10 +63,11 @@ class Seats:
         return [n for n, seat in enumerate(self.all) if seat.name == name and seat.told not in ("", name)]
 
     def claim(self, seat: Seat) -> int | None:
-        """Return the seat that was guessed for this agent in a stored run, which keeps its number and its name."""
+        """Return the seat that was guessed for this agent while no name came, which keeps its number and its name."""
         template = template_of(seat.prompt)
         for number, other in self.nearest(template):
-            if number in self._stored and self.is_peer(number, seat) and related(other, template):
+            is_alike = related(other, template) if number in self._stored else other == template
+            if is_alike and self.is_peer(number, seat):
                 del self._found[_identity(self.all[number])]
                 self.all[number] = self.all[number].model_copy(update={"told": seat.told})
                 return number
@@ -78,6 +79,11 @@ class Seats:
         if number is not None and self._first_task.setdefault(number, task) != task:
             self._fixed.add(number)
         return number
+
+    def told_with(self, seat: Seat) -> int | None:
+        """Return the one seat that was told a name with just this prompt and these tools."""
+        same = [number for number, known in enumerate(self.all) if known.told and _identity(known) == _identity(seat)]
+        return same[0] if len(same) == 1 else None
 
     def is_fixed(self, number: int) -> bool:
         """Say whether the seat has had the very same prompt in two tasks."""
