@@ -13,6 +13,7 @@ from teamgap.cli import (
     fork,
     grade,
     improve,
+    init,
     leaderboard,
     merge,
     play,
@@ -33,6 +34,7 @@ app = Typer(
 )
 
 for command in (
+    init.init,
     diagnose.diagnose,
     blame.blame,
     improve.improve,

@@ -1,0 +1,1 @@
+"""Drafts a system file from what a folder holds."""
