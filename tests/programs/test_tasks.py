@@ -50,10 +50,8 @@ def test_data_keeps_its_types_and_survives_being_stored():
     assert Task.model_validate_json(tasks["0"].model_dump_json()) == tasks["0"]
 
 
-def test_only_a_scorer_of_ones_own_needs_no_expected_answer():
+def test_a_scorer_of_ones_own_needs_no_expected_answer():
     assert load([{"input": "a"}], score="py:app:mark") == {"0": Task(input="a")}
-    with pytest.raises(InputError, match="has no 'expected'"):
-        load([{"input": "a"}], score="judge")
 
 
 @pytest.mark.parametrize(

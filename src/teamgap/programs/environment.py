@@ -14,8 +14,9 @@ from teamgap.core.fixes.built_in import BUILT_IN_FIXES
 from teamgap.core.fixes.interventions import as_changes
 from teamgap.core.grades import Finding, Game, Grade
 from teamgap.core.plan import Plan
+from teamgap.core.rules.judging import NoUsableAnswer
 from teamgap.core.rules.table import Rules, Table
-from teamgap.core.stored_programs.answer_judge import ANSWER_JUDGE_PROMPTS
+from teamgap.core.stored_programs.answer_judge import ANSWER_JUDGE_PROMPTS, CRITERIA, RUBRIC_JUDGE_PROMPTS
 from teamgap.core.stored_programs.names import CHANGED, CRASHED, DID_NOT_END, SOLO, TOOL_RESULTS
 from teamgap.core.text import as_text
 from teamgap.engine.agent_pool import AgentPool
@@ -93,7 +94,7 @@ def system_environment(system: System, strong: str | None = None) -> SystemEnvir
         instance=Task,
         grade=partial(_grade_by_rule, system.score),
         seats=lambda _: 1,
-        prompts=ANSWER_JUDGE_PROMPTS,
+        prompts=ANSWER_JUDGE_PROMPTS | RUBRIC_JUDGE_PROMPTS,
         conditions={name: rung for name, rung in RUNGS.items() if system.solo or name != "solo-full"}
         | fixes_of(system),
         losses=losses,
@@ -135,8 +136,12 @@ def _judge(kind: str, table: Table, game: Game[Task, NoSettings]) -> Rules[Grade
     _, ending = next(game.notes("outcome"))
     if ending["failure"]:
         return _graded(kind, game, 0.0)
-    score = yield from judging.judge(table, game.instance, ending["answer"])
-    return Grade(None, problem="the judge's answer could not be read") if score is None else _graded(kind, game, score)
+    try:
+        marks = yield from judging.judge(table, game.instance, ending["answer"], ending.get("conversation") or ())
+    except NoUsableAnswer as error:
+        return Grade(None, problem=str(error))
+    grade = _graded(kind, game, sum(mark.met for mark in marks) / len(marks))
+    return replace(grade, detail=grade.detail | {CRITERIA: [mark._asdict() for mark in marks]})
 
 
 def _graded(kind: str, game: Game[Task, NoSettings], score: float) -> Grade:

@@ -1,4 +1,4 @@
-"""Reads a task's expected answer, which other tools and data sets wrap in their own ways."""
+"""Reads a task's criteria, and its expected answer, which other tools and data sets wrap in their own ways."""
 
 import re
 from typing import Any
@@ -7,6 +7,7 @@ import pyjson5
 
 from teamgap.core.text import as_text
 from teamgap.parsing.names import normalise_name
+from teamgap.programs.rubrics import criteria_in
 from teamgap.programs.scoring.quantities import expected_quantity
 from teamgap.programs.system_file import System
 
@@ -29,11 +30,27 @@ class AmbiguousError(ValueError):
     """The expected answer can be read in two ways, and only the user knows which is meant."""
 
 
+def criteria_of(written: Any, has_expected: bool, system: System) -> list[str]:
+    """Return what a judge asks of one task's answer: the system's criteria, and then those written in the task."""
+    if system.score != "judge":
+        return []
+    try:
+        criteria = list(dict.fromkeys([*system.rubric, *criteria_in(written)]))
+    except ValueError as error:
+        raise UnscorableError(f"rubric: {error}") from None
+    if not (criteria or has_expected):
+        raise UnscorableError(
+            "the judge has nothing to go by; give a `rubric`, in the system file or in the task, or an `expected` "
+            "answer. If the tasks have other names for these, give those under `columns`"
+        )
+    return criteria
+
+
 def accepted_answers(written: Any, system: System, is_cell: bool) -> list[Any]:
     """Return the answers that count as right, the main one first. A scorer of the user's own gets what is written."""
     if isinstance(written, str) and _SHEET_ERROR.fullmatch(written):
         raise UnscorableError(f"the expected answer is the spreadsheet error {written}; mend the cell")
-    if system.score.startswith("py:"):
+    if written is None or system.score.startswith("py:"):
         return [written]
     column = normalise_name(system.columns.get("expected", "expected").rpartition(".")[2])
     if column.startswith("_expected"):

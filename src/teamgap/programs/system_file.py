@@ -15,8 +15,9 @@ from teamgap.core.stored_programs.names import SCORERS
 from teamgap.datasets.data import read_data
 from teamgap.models.spec import AgentOptions
 from teamgap.parsing.names import normalise_name
+from teamgap.programs.rubrics import criteria_in
 
-COLUMNS = ("input", "expected", "id")
+COLUMNS = ("input", "expected", "rubric", "id")
 _REFERENCE = re.compile(r"py:\s*(.+?)\s*:\s*([\w.]+)", re.IGNORECASE)
 _SYSTEM_KEY = re.compile(rb"""^(?:\xef\xbb\xbf)?["']?system["']?\s*:""", re.IGNORECASE | re.MULTILINE)
 _RATES = ("input", "output", "cached")
@@ -80,7 +81,7 @@ Program = str | list[str] | dict[str, Any]
 
 
 class System(Strict):
-    """A user's own multi-agent program, with tasks whose answers are known.
+    """A user's own multi-agent program, with its tasks and the way to score its answers.
 
     `system`, `solo` and `score` also take a function that is defined at the top level of a module.
     """
@@ -91,8 +92,10 @@ class System(Strict):
     python: str | None = None
     """The interpreter of the program's own environment. By default, the one that runs teamgap."""
     columns: dict[str, str] = Field(default_factory=dict)
-    """For `input`, `expected` and `id`, the name that the tasks use. `outputs.answer` names a key inside a key."""
+    """For `input`, `expected`, `rubric` and `id`, the name that the tasks use. `a.b` names the key `b` in `a`."""
     score: str = "exact"
+    rubric: Sequence[str] = Field(default_factory=list)
+    """What `score: judge` asks of every answer: a text, or a list of criteria. A task may add its own."""
     accept: Literal["any", "whole"] | None = None
     """Whether `any` item of an expected list is right, or only the `whole` value as it is written."""
     tools: Literal["repeatable"] | None = None
@@ -150,6 +153,14 @@ class System(Strict):
         if normalise_name(given) not in SCORERS:
             raise ValueError(unknown("scorer", str(given), [*SCORERS, "py:MODULE:FUNCTION"]))
         return normalise_name(given)
+
+    @field_validator("rubric", mode="before")
+    @classmethod
+    def _criteria(cls, given: Any, info: ValidationInfo) -> list[str]:
+        criteria = criteria_in(given)
+        if criteria and info.data.get("score", "judge") != "judge":
+            raise ValueError("only a judge reads it; set `score: judge`, or leave it out")
+        return criteria
 
     @field_validator("tasks", mode="before")
     @classmethod

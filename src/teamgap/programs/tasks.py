@@ -16,20 +16,23 @@ from teamgap.datasets.cells import cell_text
 from teamgap.datasets.data import read_records
 from teamgap.datasets.tables import is_table, read_table
 from teamgap.parsing.names import normalise_name
-from teamgap.programs.expected import AmbiguousError, UnscorableError, accepted_answers
+from teamgap.programs.expected import AmbiguousError, UnscorableError, accepted_answers, criteria_of
 from teamgap.programs.system_file import COLUMNS, System
 
 _Pairs = Sequence[tuple[str, Any]]
 _MOST_NAMED = 3
+_OR_A_RUBRIC = ". With no expected answers, use `score: judge` with a `rubric`"
 
 
 class Task(Instance):
-    """One input for a program, with the answer that is expected."""
+    """One input for a program, with what is expected of its answer."""
 
     input: Any
     """Text, or JSON data."""
     expected: Any = None
-    """Only a scorer of the user's own can do without it."""
+    """A rubric, or a scorer of the user's own, can do without it."""
+    rubric: list[str] = Field(default_factory=list, exclude_if=lambda criteria: not criteria)
+    """The criteria for a judge: the system's, and then the task's own."""
     alternatives: list[Any] = Field(default_factory=list, exclude_if=lambda answers: not answers)
     """Other answers that are right."""
     fields: dict[str, Any] = Field(default_factory=dict)
@@ -47,19 +50,22 @@ def load_tasks(system: System) -> dict[str, Task]:
     """
     names = {key: normalise_name(system.columns.get(key, key)) for key in COLUMNS}
     required = ["input"]
-    if "expected" in system.columns or not system.score.startswith("py:"):
+    if system.score != "judge" and ("expected" in system.columns or not system.score.startswith("py:")):
         required.append("expected")
     if "id" in system.columns:
         required.append("id")
 
     tasks: dict[str, Task] = {}
+    unseen = system.columns.keys() & {"expected", "rubric"}
     left_out = []
     for position, (place, pairs) in enumerate(_records(system, [names[key] for key in required])):
         values = {key: _value(place, pairs, name) for key, name in names.items()}
+        unseen -= {key for key, value in values.items() if value is not None}
         try:
             for key in required:
                 if values[key] is None:
                     raise UnscorableError(_missing(key, names[key], pairs))
+            rubric = criteria_of(values["rubric"], values["expected"] is not None, system)
             expected, *alternatives = accepted_answers(values["expected"], system, _is_table(system))
         except UnscorableError as error:
             left_out.append(f"{place}: {error}")
@@ -71,9 +77,13 @@ def load_tasks(system: System) -> dict[str, Task]:
             raise InputError(f"{place}: the id {task_id} is given twice; give each task its own")
         taken = ("", names["input"], names["expected"])
         fields = {key: value for key, value in pairs if normalise_name(key) not in taken}
-        tasks[task_id] = Task(input=values["input"], expected=expected, alternatives=alternatives, fields=fields)
+        tasks[task_id] = Task(
+            input=values["input"], expected=expected, rubric=rubric, alternatives=alternatives, fields=fields
+        )
     if len(left_out) > len(tasks):
         raise InputError(left_out[0])
+    if unseen:
+        raise InputError(f"no task has {system.columns[min(unseen)]!r}, which `columns` names; mend the name")
     if left_out:
         warnings.warn(
             f"{len(left_out):,} of {len(left_out) + len(tasks):,} tasks cannot be scored, and will not be played: "
@@ -100,7 +110,8 @@ def _records(system: System, required: list[str]) -> Iterator[tuple[str, _Pairs]
         table = read_table(path, [[name, name.partition(".")[0]] for name in required], exact=True)
     except InputError as error:
         if "needs a header row" in str(error):
-            raise InputError(f"{error}; if they have other names, give those under `columns`") from None
+            advice = _OR_A_RUBRIC if str(error).endswith(" expected") else ""
+            raise InputError(f"{error}; if they have other names, give those under `columns`{advice}") from None
         raise
     for line, cells in table:
         yield f"{path}: line {line}", cells
@@ -138,6 +149,8 @@ def _value(place: str, pairs: _Pairs, name: str) -> Any:
 
 def _missing(key: str, name: str, pairs: _Pairs) -> str:
     present = [given for given, _ in pairs]
+    advice = _OR_A_RUBRIC if key == "expected" else ""
     if name in map(normalise_name, present):
-        return f"{name!r} is empty"
-    return f"has no {name!r}, only {', '.join(present[:12]) or 'nothing'}; name the key with `columns: {{{key}: KEY}}`"
+        return f"{name!r} is empty{advice}"
+    others = ", ".join(present[:12]) or "nothing"
+    return f"has no {name!r}, only {others}; name the key with `columns: {{{key}: KEY}}`{advice}"
