@@ -34,6 +34,7 @@ SEATS = (0, 1, 1, 2, 2, 3, 0, 4)
 SLIP, CORRELATION = 0.02, 0.4
 CURE, USELESS = "cure", [f"useless-{number}" for number in range(4)]
 CALLS_TO_NAME = 3000
+JUDGE_ERRS = 0.1
 FINE, SLIPPED, FAULTY = "fine", "slipped", "faulty"
 
 
@@ -155,6 +156,16 @@ def fixed(found: Sequence[tuple[Program, Diagnosis]], fixes: Sequence[str]) -> f
     return fmean(each.fix in fixes for _, each in found)
 
 
+def with_a_noisy_judge(tasks: int) -> None:
+    found = diagnoses(tasks, judge_errs=JUDGE_ERRS)
+    target(f"  with a judge that errs in {JUDGE_ERRS:.0%}, another agent", wrong(found), at_most=0.03)
+    print(f"    the right agent in {right(found):.3g}, and the fix in {fixed(found, [CURE]):.3g}")
+    found = diagnoses(tasks, judge_errs=JUDGE_ERRS, fault=0)
+    target("    with no fault, an agent", wrong(found), at_most=0.05)
+    found = diagnoses(tasks, judge_errs=JUDGE_ERRS, has_cure=False)
+    target("    with no cure, a useless fix", fixed(found, USELESS), at_most=0.05)
+
+
 def main() -> None:
     for tasks, named, mended in ((20, 0.85, 0.8), (40, 0.9, 0.9)):
         found = diagnoses(tasks, CALLS_TO_NAME)
@@ -170,3 +181,4 @@ def main() -> None:
         found = diagnoses(tasks, guess=0.5)
         target("  where the last agent is left to guess, another agent", wrong(found), at_most=0.05)
         print(f"    the right agent in {right(found):.3g}")
+        with_a_noisy_judge(tasks)

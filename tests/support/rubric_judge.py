@@ -12,8 +12,9 @@ def marks_for(prompt, is_met):
     """Return a judge's reply. `is_met(criterion, work)` gets the answer, or all that the assistant said."""
     key = re.search(r'^\{"(marks_\w+)"', prompt, re.MULTILINE)[1]
     work = "\n".join(map(json.loads, re.findall(r'^(?:Answer|Assistant): (".*")$', prompt, re.MULTILINE)))
+    criteria = map(json.loads, re.findall(r'^\d+\. (".*")$', prompt, re.MULTILINE))
     entries = [
-        {"criterion": int(number), "reason": f"I looked for {criterion}.", "met": is_met(json.loads(criterion), work)}
-        for number, criterion in re.findall(r'^(\d+)\. (".*")$', prompt, re.MULTILINE)
+        {"criterion": number, "reason": f"I looked for {criterion}.", "met": is_met(criterion, work)}
+        for number, criterion in enumerate(criteria, 1)
     ]
     return json.dumps({key: entries})

@@ -19,6 +19,7 @@ from teamgap.core.plan import Plan, fingerprint
 from teamgap.core.results import Result
 from teamgap.cost.estimate import estimate
 from teamgap.cost.preview import Preview, preview_of
+from teamgap.datasets.labels import DEFAULT_COLUMN, read_labels
 from teamgap.engine.options import DEFAULT_CONCURRENCY, Options
 from teamgap.engine.session import Session, open_session
 from teamgap.models.spec import is_scripted
@@ -50,6 +51,8 @@ def grade(
     dry_run: bool = False,
     report: bool = True,
     analysis: str | None = None,
+    labels: PathLike | None = None,
+    label_column: str = DEFAULT_COLUMN,
 ) -> list[dict[str, Any]] | Preview:
     """Grade finished games, and return a row for each grading. No grade is overwritten, or paid for twice.
 
@@ -66,9 +69,12 @@ def grade(
         report: Whether to write `report.html` at the end.
         analysis: The name of one of the environment's analyses. Each judge then describes how the games were played,
             and a row has their `behaviours`.
+        labels: A file with your own labels of a run's episodes, by their `id`. The run keeps them in place of any
+            earlier ones, its report sets each judge against them, and a row has its `label`.
+        label_column: The column that holds them.
     """
     judge_names, allowed = agent_names(judges, allow)
-    request = GradingRequest(judge_names, times, references, allowed, analysis)
+    request = GradingRequest(judge_names, times, references, allowed, analysis, labels, label_column)
     outcome = grade_all(what, request, out, Options(concurrency, budget, dry_run, report))
     return outcome if isinstance(outcome, Preview) else outcome.rows
 
@@ -80,6 +86,8 @@ class GradingRequest:
     references: int
     allow: Sequence[str]
     analysis: str | None = None
+    labels: PathLike | None = None
+    label_column: str = DEFAULT_COLUMN
 
 
 @dataclass(frozen=True)
@@ -99,7 +107,12 @@ def grade_all(
     if request.analysis is not None and (request.times > 1 or request.references):
         raise InputError("--times and --references audit scores, and --analysis gives none; run them apart")
     paths = [folder_of(each) for each in what]
-    if not any(path.is_dir() for path in paths):
+    is_run = any(path.is_dir() for path in paths)
+    if request.labels is None and request.label_column != DEFAULT_COLUMN:
+        raise InputError("--label-column names a column of the file that --labels gives; add that")
+    if request.labels is not None and (request.analysis is not None or not is_run):
+        raise InputError("--labels is for the scores of a run; give a run's folder, and no --analysis")
+    if not is_run:
         return _grade_files(paths, request, Path(out) if out else None, options)
     if len(paths) > 1:
         raise InputError("grade takes one run, or any number of dialogue files; grade each run on its own")
@@ -136,14 +149,20 @@ def _grade_run(session: Session, request: GradingRequest) -> Graded | Preview:
     wanted = [(plan, _gradings_for(session, plan, gradings, request.times)) for plan in plans]
     if not any(each for _, each in wanted):
         raise InputError(f"{store.folder} has no finished game that such a judge can grade; see `teamgap report`")
+    labels = store.metadata.labels
+    if request.labels is not None:
+        labels = read_labels(Path(request.labels), request.label_column, {plan.id for plan in plans})
     if session.options.dry_run:
         return _preview(session, wanted)
+    if labels != store.metadata.labels:
+        session.writer.update(labels=labels)
     jobs = _judge(session, wanted)
     # The audit needs the true scores of the scripts' games.
     scripted = [plan for plan in plans if all(map(is_scripted, plan.team + plan.before))]
     session.play(_jobs(session, [(plan, [(READER, 0)]) for plan in scripted]))
     run = finish(session, jobs)
-    return Graded([_row(session, plan, grading) for plan, each in wanted for grading in each], run, run.stops)
+    rows = [_row(session, plan, grading) for plan, each in wanted for grading in each]
+    return Graded([row | {"label": labels.get(row["id"])} for row in rows] if labels else rows, run, run.stops)
 
 
 def _grade_files(

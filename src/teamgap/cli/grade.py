@@ -13,6 +13,7 @@ from teamgap.cli.previews import show_preview
 from teamgap.cli.progress import LiveProgress
 from teamgap.core.panels import Rows
 from teamgap.cost.preview import Preview
+from teamgap.datasets.labels import DEFAULT_COLUMN
 from teamgap.engine.options import DEFAULT_CONCURRENCY, Options
 
 
@@ -32,6 +33,10 @@ def grade(
         str | None,
         Option(metavar="NAME", help="Describe how the games were played, with one of their environment's analyses."),
     ] = None,
+    labels: Annotated[
+        Path | None, Option(metavar="FILE", help="Set the judges against your own labels: rows of `id` and `label`.")
+    ] = None,
+    label_column: Annotated[str, Option(metavar="NAME", help="The column that holds your labels.")] = DEFAULT_COLUMN,
     as_json: o.Json = False,
     out: o.Out = None,
     allow: o.Allow = None,
@@ -42,7 +47,8 @@ def grade(
 ) -> None:
     """Grade a run again and audit the judges, or grade dialogues that were played elsewhere."""
     options = Options(concurrency, budget, dry_run, report, watcher=LiveProgress())
-    graded = grade_all(paths, GradingRequest(judges or [], times, references, allow or [], analysis), out, options)
+    request = GradingRequest(judges or [], times, references, allow or [], analysis, labels, label_column)
+    graded = grade_all(paths, request, out, options)
     if isinstance(graded, Preview):
         show_preview(graded)
         return

@@ -19,6 +19,8 @@ class Traits:
     """A plan's `team` names who plays. If not, the models are known only from the calls."""
     can_be_rehearsed: bool
     """Its calls can be foreseen at no cost. If not, a dry run needs a pilot."""
+    is_fixed_by_its_calls: bool
+    """A fork that makes no call is its parent over again. A program runs anew, and may end otherwise."""
 
 
 _GAME = Traits(
@@ -28,6 +30,7 @@ _GAME = Traits(
     price_remedy="add ,price=INPUT/OUTPUT to {agent}",
     is_seated_by_user=True,
     can_be_rehearsed=True,
+    is_fixed_by_its_calls=True,
 )
 _PROGRAM = Traits(
     unit="task",
@@ -36,6 +39,7 @@ _PROGRAM = Traits(
     price_remedy="add `prices` to the system file",
     is_seated_by_user=False,
     can_be_rehearsed=False,
+    is_fixed_by_its_calls=False,
 )
 
 

@@ -6,6 +6,7 @@ from teamgap.core.behaviours import Observed
 from teamgap.core.environment import AnyEnvironment
 from teamgap.core.grades import Game, Grade
 from teamgap.core.plan import Plan
+from teamgap.core.traits import traits_of
 from teamgap.engine.calls import Caller
 from teamgap.engine.play import compute, step_to_end
 from teamgap.engine.recorder import Recorder
@@ -59,7 +60,7 @@ def is_parents_game(store: Writer, plan: Plan) -> bool:
     """Whether a fork is its parent's game over again, because that ended before the cut."""
     if plan.parent is None or plan.rewritten is not None or plan.cut_event:
         return False
-    return not store.result(plan.id, detail=False).play.calls
+    return traits_of(plan.team).is_fixed_by_its_calls and not store.result(plan.id, detail=False).play.calls
 
 
 def inherit_grade(store: Writer, plan: Plan, grading: Grading) -> None:

@@ -10,10 +10,9 @@ from teamgap.core.behaviours import analysis_of
 from teamgap.core.events import Asked, Told
 from teamgap.core.fixes.instructions import templates_in
 from teamgap.core.fixes.interventions import AddInstructions, interventions_of, only, title_of
-from teamgap.core.grades import READER
 from teamgap.core.plan import Plan
 from teamgap.core.results import Result
-from teamgap.core.stored_programs.answer_judge import ANSWER_JUDGE_PROMPTS
+from teamgap.core.stored_programs.answer_judge import ANSWER_JUDGE_PROMPTS, RUBRIC_JUDGE_PROMPTS
 from teamgap.core.traits import traits_of
 from teamgap.reporting.provenance import listed
 from teamgap.stats.workflows.improvement import CHOOSE, PROPOSE
@@ -112,10 +111,17 @@ def _of_program(store: Store, results: Sequence[Result]) -> Iterator[Prompt]:
         elif seat.prompt:
             yield Prompt(section, seat.name, f"This agent's {kind}, with ids, times and the task masked.", seat.prompt)
     yield from _added(section, plans)
-    if any(result.grader != READER for result in results):
-        yield from (
-            Prompt(section, key, "A Jinja template of the judge.", text) for key, text in ANSWER_JUDGE_PROMPTS.items()
-        )
+    for key, text in _judges_templates(store, results).items():
+        yield Prompt(section, key, "A Jinja template of the judge.", text)
+
+
+def _judges_templates(store: Store, results: Sequence[Result]) -> dict[str, str]:
+    """Return the templates of each kind of judging whose briefing was sent."""
+    one_a_task = {each.plan.instance: each for each in results if each.judging.calls}
+    logs = (store.events(each.plan.id, each.grader) for each in one_a_task.values())
+    briefings = {event.text for log in logs for event in log.values() if isinstance(event, Told)}
+    used = [each for each in (ANSWER_JUDGE_PROMPTS, RUBRIC_JUDGE_PROMPTS) if briefings.intersection(each.values())]
+    return {key: text for each in used for key, text in each.items()}
 
 
 def _added(section: str, plans: Sequence[Plan]) -> Iterator[Prompt]:

@@ -7,6 +7,7 @@ from typing import Any
 from teamgap.core.errors import StoreError
 from teamgap.core.events import Said, written_by_user
 from teamgap.core.results import Result
+from teamgap.core.stored_programs.answer_judge import CRITERIA
 from teamgap.core.traits import traits_of
 from teamgap.reporting.archive import damage, grader_named
 from teamgap.stats.measurable import measured
@@ -51,6 +52,8 @@ def _row(result: Result) -> dict[str, Any]:
         return result.row()
     detail = result.grade.detail
     row = result.row() | {"answer": detail.get("answer"), "expected": detail.get("expected")}
+    if CRITERIA in detail:
+        row[CRITERIA] = detail[CRITERIA]
     for key in ("model", "calls", "cost"):
         row[f"seat_{key}"] = {seat["name"]: seat[key] for seat in detail.get("seats", [])}
     return row

@@ -54,7 +54,18 @@ def joined_metadata(selection: Selection, seats: dict[str, list[Seat]]) -> Metad
         episodes_when_diagnosed=len(selection.choices) if is_only_diagnosed else None,
         improvements=_verdicts(selection, lambda part: part.improvements),
         blames=_blames(selection, seats),
+        labels=_labels(selection),
     )
+
+
+def _labels(selection: Selection) -> dict[str, float]:
+    """A label is of one play, so it goes with the shard whose play is kept."""
+    return {
+        episode: label
+        for shard in selection.shards
+        for episode, label in shard.metadata.labels.items()
+        if (choice := selection.choices.get(episode)) and choice.shard is shard
+    }
 
 
 def _first_wins(mappings: Iterable[Mapping[str, T]]) -> dict[str, T]:

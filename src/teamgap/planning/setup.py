@@ -67,6 +67,8 @@ class Setup:
             resume.check_addresses(self.store, self.cast)
             self.study = resume.merged(self.store, resolved, self.environments)
             resume.check_versions(self.store, (self.environments[each.env] for each in resolved.experiments))
+            # A changed rubric changes each task too, and this names the cause.
+            resume.definitions(self.store, self.environments)
         players = [name for each in resolved.experiments for name in each.players()]
         self.settle_judge([self.cast.agent(name) for name in (*players, *resolved.fix_agents())])
         return resolved

@@ -42,6 +42,7 @@ def summarise(store: Store, judge: str | None = None, detail: bool = True) -> Su
         names_in(store, results),
         groups=metadata.groups,
         gradings=_gradings(store),
+        labels=metadata.labels,
         analyses=_analyses(store),
         diagnoses=[] if is_regraded else metadata.diagnoses,
         only_diagnosed=not is_regraded and is_as_diagnosed(store, results),
@@ -70,13 +71,13 @@ def is_as_diagnosed(store: Store, results: Sequence[Result]) -> bool:
 
 
 def _gradings(store: Store) -> Gradings:
-    """Return what each judge made of the episodes that it was given, if any was given to more than one."""
+    """Return what each judge made of the episodes that it was given, if any was graded twice or has a label."""
     try:
-        regraded = store.is_graded_twice()
-        found = {key: list(store.results(*key, detail=True)) for key in store.gradings()} if regraded else {}
+        is_audited = bool(store.metadata.labels) or store.is_graded_twice()
+        found = {key: list(store.results(*key, detail=True)) for key in store.gradings()} if is_audited else {}
     except StoreError:
         return {}
-    # A fork that made no call of its own only copies its parent's grade.
+    # A fork that made no call of its own only repeats its parent.
     return {
         key: {r.plan.id: r for r in each if r.status in ("scored", "ungraded") and (r.play.calls or not r.plan.parent)}
         for key, each in found.items()

@@ -16,7 +16,7 @@ from teamgap.reporting.archive import stored_game
 from teamgap.reporting.examples import is_lost
 from teamgap.reporting.own_panels import own_panels
 from teamgap.reporting.summary import Section, Summary, without_empty
-from teamgap.reporting.tables.seats import answer_table
+from teamgap.reporting.tables.seats import answer_table, marks_table
 from teamgap.reporting.transcript import Entry, entries
 from teamgap.reporting.verdicts.blame_panels import blame_panels, marked
 from teamgap.stats.cells import Cells, by_variant
@@ -77,7 +77,7 @@ def excerpts(
 def episode_panels(store: Store, result: Result, events: Sequence[Event]) -> list[Panel]:
     """Return the environment's pictures of a game, as it stood after these events."""
     if not traits_of(result.plan.team).is_seated_by_user:
-        return without_empty([answer_table(result, store.instance(instance_key_of(result.plan)))])
+        return without_empty([answer_table(result, store.instance(instance_key_of(result.plan))), marks_table(result)])
 
     def make() -> Sequence[Panel]:
         env, game = store.environment(result.plan.env), stored_game(store, result.plan, events)

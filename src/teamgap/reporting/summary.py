@@ -14,6 +14,7 @@ from teamgap.reporting.own_panels import own_panels
 from teamgap.reporting.tables import evidence, findings, ladder, pairs, relay, seats
 from teamgap.reporting.tables.audit import audit_tables
 from teamgap.reporting.tables.behaviours import Analysed, behaviour_tables
+from teamgap.reporting.tables.reliability import reliability_tables
 from teamgap.reporting.tables.steps import steps_chart
 from teamgap.reporting.tables.sweeps import sweep_charts
 from teamgap.reporting.tables.vote import vote_table
@@ -63,6 +64,8 @@ class Summary:
     names: Names
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     gradings: Gradings = field(default_factory=dict)
+    labels: Mapping[str, float] = field(default_factory=dict)
+    """The user's own scores, by episode."""
     analyses: Mapping[str, Mapping[str, Observed]] = field(default_factory=dict)
     """What each analysis saw, by its grader and then by episode."""
     diagnoses: Sequence[Diagnosis] = ()
@@ -137,10 +140,12 @@ class Summary:
 
     def audit(self) -> list[Section]:
         """Return the grader audit's section, if there is an audit."""
-        tables = _tables_among(without_empty(audit_tables(self.gradings, self.names)))
+        made = [*audit_tables(self.gradings, self.names), *reliability_tables(self.gradings, self.labels)]
+        tables = _tables_among(without_empty(made))
         if not tables:
             return []
-        return [Section("Grader audit", tables, "The same games, graded more than once.", tables)]
+        about = "The grades, set against your labels." if self.labels else "The same games, graded more than once."
+        return [Section("Grader audit", tables, about, tables)]
 
     def without_confirmations(self, variant: str, results: Sequence[Result]) -> list[Result]:
         """Leave out a variant's confirmations of fixes, unless more was added to the run afterwards."""

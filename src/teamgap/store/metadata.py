@@ -65,6 +65,8 @@ class Metadata(BaseModel, frozen=True):
     episodes_when_diagnosed: int | None = None
     improvements: list[Improvement] = []
     blames: list[Blame] = []
+    labels: dict[str, float] = {}
+    """The user's own score of some episodes, by id, which the judges are set against."""
 
     def seat_names(self, env_name: str) -> list[str]:
         """Return the names of a program's seats. A game's have none."""

@@ -15,7 +15,6 @@ from teamgap.engine.calls import Caller, Errand
 from teamgap.engine.recorder import Recorder
 from teamgap.models.base import Agent
 from teamgap.models.spec import AgentSpec
-from teamgap.planning.jobs import BudgetSpent
 from teamgap.programs.network.incoming import Incoming, for_a_read_body
 from teamgap.programs.network.links import Link
 from teamgap.programs.proxy.stopwatch import Stopwatch
@@ -60,18 +59,6 @@ async def pass_through(
         raise Fault("error", f"the program stopped waiting for {incoming.path}, which an outage or a limit had held up")
     assert passage.response is not None
     return passage.response
-
-
-async def outside_a_task(upstreams: Upstreams, incoming: Incoming) -> web.StreamResponse:
-    """Answer a program that is being imported, which may build an index, or a scorer."""
-    try:
-        return await pass_through(upstreams, incoming, Stopwatch(), upstreams.outside_recorder())
-    except (Fault, BudgetSpent) as failure:
-        upstreams.has_failed_outside = True
-        if isinstance(failure, Fault):
-            endpoint = _caller_for(upstreams, incoming, _order_of(incoming)).endpoint
-            endpoint.stopped = endpoint.stopped or f"a request on import or by the scorer failed: {failure}"
-        return web.Response(status=400, text=str(failure))
 
 
 def _order_of(incoming: Incoming) -> Order:

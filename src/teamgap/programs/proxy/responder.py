@@ -167,7 +167,7 @@ class EpisodeResponder(Responder):
         try:
             reply, hold = await self.recorder().call(caller, question_for(transfer, seat))
         except Fault as fault:
-            if not _is_about_the_request(transfer, fault):
+            if not is_about_the_request(transfer, fault):
                 raise
             reply = Reply(
                 "", author=caller.spec.label, reasoning=fault.message, finish=REJECTED, cost=0.0, at=time.time()
@@ -183,7 +183,7 @@ def without_keys(body: Body) -> Body:
     return body if hidden == sent else dict(orjson.loads(hidden))
 
 
-def _is_about_the_request(transfer: Transfer, fault: Fault) -> bool:
+def is_about_the_request(transfer: Transfer, fault: Fault) -> bool:
     """Whether the provider turned a call away for what it held, and not for trouble of its own."""
     if fault.kind == "error":
         return 300 <= transfer.status < 500 and not transfer.is_outage

@@ -12,10 +12,12 @@ from teamgap.engine.recorder import Recorder
 from teamgap.models.base import Agent
 from teamgap.models.pricing.prices import Price
 from teamgap.models.spec import AgentSpec, spec_from
+from teamgap.planning.jobs import BudgetSpent
 from teamgap.programs.network.incoming import Incoming
 from teamgap.programs.network.links import Link, Links
 from teamgap.programs.proxy.upstream import Upstream
 from teamgap.secrets.urls import public_url
+from teamgap.wire.faults import Fault
 
 
 class Upstreams:
@@ -26,13 +28,23 @@ class Upstreams:
         self.links = Links()
         self._callers: dict[tuple[URL, str, str, object], Caller] = {}
         self._outside: Recorder | None = None
-        self.has_failed_outside = False
-        """A request that belongs to no task got no answer. The program or the scorer may have gone on without it."""
+        self.outside_failure = ""
+        """Why a request that belongs to no task got no answer. The program or the scorer may have gone on without."""
         agent_pool.closing.push_async_callback(self.links.close)
 
     @property
     def is_stopped(self) -> bool:
         return any(caller.endpoint.stopped for caller in self._callers.values())
+
+    @property
+    def is_budgeted(self) -> bool:
+        return self._agent_pool.options.budget is not None
+
+    def fail_outside(self, failure: Fault | BudgetSpent) -> None:
+        """End the command, since a request that belongs to no task got no answer."""
+        self.outside_failure = self.outside_failure or str(failure)
+        if not self._agent_pool.stops:
+            self._agent_pool.halts.append(f"a request on import or by the scorer failed: {failure}")
 
     def caller(
         self, incoming: Incoming, model: str, kind: Callable[[AgentSpec, Link], Agent] = Upstream, price: str = ""

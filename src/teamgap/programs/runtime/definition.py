@@ -16,8 +16,9 @@ _MOST_DATA_FILES = 200
 def definition_of(system: System, strong: str | None) -> dict[str, str]:
     """Return hashes of those keys of the system file that must stay as they are."""
     parts = {"system": system.system, "solo": system.solo, "score": system.score, "--strong": strong}
-    parts["rubric"] = list(system.rubric)
     named = {name: fingerprint(value) for name, value in parts.items() if value}
+    if system.score == "judge":
+        named["rubric"] = fingerprint(list(system.rubric))
     return named | {f"fix {name}": fingerprint(fix.model_dump(exclude={"about"})) for name, fix in system.fixes.items()}
 
 

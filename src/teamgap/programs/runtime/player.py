@@ -17,7 +17,7 @@ from teamgap.engine.agent_pool import AgentPool
 from teamgap.engine.recorder import Recorder
 from teamgap.programs.attribution.seats import Seats
 from teamgap.programs.proxy.journal import Journal
-from teamgap.programs.proxy.passthrough import outside_a_task
+from teamgap.programs.proxy.outside import outside_a_task
 from teamgap.programs.proxy.replaying import responder_for
 from teamgap.programs.proxy.responder import Shared
 from teamgap.programs.proxy.steering import steering_for
@@ -220,12 +220,12 @@ class ProgramPlayer:
         async with self._pool.worker(self._system.score) as worker:
             arguments = [restore_keys_in_answer(answer), restore_keys_in(task.as_dict())]
             outcome = await worker.call(arguments, self._system.timeout)
-        if self._shared.upstreams.has_failed_outside:
-            raise Fault("stop", "a request that the scorer may have needed got no answer")
-        if outcome.failure or not isinstance(outcome.value, int | float) or not 0 <= outcome.value <= 1:
-            raise TeamgapError(
-                f"{self._system.score} must return a number from 0 to 1: {outcome.problem or repr(outcome.value)[:80]}"
-            )
+        if cause := self._shared.upstreams.outside_failure:
+            raise Fault("stop", f"a request that the scorer may have needed got no answer: {cause}")
+        if outcome.failure:
+            raise TeamgapError(f"the scorer {self._system.score} failed: {outcome.problem}")
+        if not isinstance(outcome.value, int | float) or not 0 <= outcome.value <= 1:
+            raise TeamgapError(f"{self._system.score} must return a number from 0 to 1: {repr(outcome.value)[:80]}")
         self._save_sources(outcome.files)
         return float(outcome.value)
 

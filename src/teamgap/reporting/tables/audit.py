@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from teamgap.core.panels import Cite, Rows, Value
+from teamgap.core.traits import traits_of
 from teamgap.core.wording import Figure, number, span, with_span
 from teamgap.reporting.wording import Names
 from teamgap.stats.report.audit import Audit, Gradings, PairedTest, label_agreement, scored_by_judges
@@ -21,7 +22,7 @@ def audit_tables(gradings: Gradings, players: Names) -> list[Rows]:
     return [
         _coverage_table(whole, judges),
         _labels_table(gradings, judges),
-        _agreement_table(audit, judges),
+        _agreement_table(audit, judges, _are_games(gradings)),
         _differences_table(audit, judges),
         favour_table(audit, judges, players),
         _accuracy_table(audit, judges),
@@ -51,13 +52,19 @@ def _labels_table(gradings: Gradings, judges: Names) -> Rows:
     return Rows("Agreement on labels", ["A", "B", "labels", "agreed", "kappa"], rows, note)
 
 
-def _agreement_table(audit: Audit, judges: Names) -> Rows:
+def _are_games(gradings: Gradings) -> bool:
+    """A program's plan has one agent, and is no solo game for that."""
+    return traits_of(*(each.plan.team for given in gradings.values() for each in given.values())).is_seated_by_user
+
+
+def _agreement_table(audit: Audit, judges: Names, are_games: bool) -> Rows:
     rows: list[list[Value]] = []
     for each in audit.agreement():
         raters = ", ".join(map(judges.agent, each.judges))
         if len(each.judges) == 1:
             raters += f", {each.raters} times"
-        rows.append([raters, "solo" if each.solo else "team", each.episodes, each.icc, each.kappa])
+        games = "solo" if each.solo else "team"
+        rows.append([raters, games if are_games else "all", each.episodes, each.icc, each.kappa])
     note = "ICC(2,1) on the score and Fleiss' kappa on success. Neither is defined where nothing varies."
     return Rows("Agreement", ["judges", "games", "episodes", "ICC(2,1)", "kappa"], rows, note)
 

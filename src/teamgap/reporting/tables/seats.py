@@ -7,6 +7,7 @@ from typing import Any
 
 from teamgap.core.panels import Edge, Graph, Node, Rows, Value
 from teamgap.core.results import Result
+from teamgap.core.stored_programs.answer_judge import CRITERIA
 from teamgap.core.text import as_text
 from teamgap.core.wording import Figure, counted, dollars, whole, with_span
 from teamgap.stats.workflows.blame import Blame
@@ -90,6 +91,15 @@ def answer_table(result: Result, task_json: str | None) -> Rows:
     }
     rows: list[list[Value]] = [[key, _shortened(as_text(text))] for key, text in texts.items() if text is not None]
     return Rows("The answer", ["", ""], rows)
+
+
+def marks_table(result: Result) -> Rows:
+    """Return what the judge made of each criterion."""
+    rows: list[list[Value]] = [
+        [_shortened(mark["criterion"]), "yes" if mark["met"] else "no", _shortened(mark["reason"])]
+        for mark in result.grade.detail.get(CRITERIA, ())
+    ]
+    return Rows("The judge's marks", ["criterion", "met", "the judge's reason"], rows)
 
 
 def _plain(results: Sequence[Result]) -> list[Result]:
