@@ -182,7 +182,8 @@ def _parquet_schema(column_types: dict[str, set[type]]) -> Any:
         flags = dict.fromkeys(["scripted", "by_user"], pa.bool_())
         message = pa.struct({"seat": integer, "text": text, "to": pa.list_(integer), **flags})
     finding = pa.struct({"kind": text, "events": pa.list_(integer), "note": text, "by": text})
-    items = {"messages": message, "findings": finding}
+    mark = pa.struct({"criterion": text, "met": pa.bool_(), "reason": text})
+    items = {"messages": message, "findings": finding, "criteria": mark}
     scalars = {frozenset([bool]): pa.bool_(), frozenset([int]): integer, frozenset([str]): text, frozenset(): pa.null()}
     fields = []
     for column, types in column_types.items():
