@@ -56,6 +56,26 @@ def read_records(path: Path) -> list[Any]:
     return data if isinstance(data, list) else [data]
 
 
+def decoded(value: Any) -> Any:
+    """Return the data in a text that holds JSON, however often it was encoded. Any other value stays as it is."""
+    with suppress(ValueError, RecursionError):
+        while isinstance(value, str) and value.lstrip().startswith(('"', "{", "[")):
+            value = _plain(json.loads(value, parse_constant=lambda _: None), MOST_DEPTH)
+    return value
+
+
+def fields_of(record: Any) -> dict[str, Any]:
+    """Return an object with `traceId`, `trace_id` and `Trace ID` all as `traceid`. Any other value has no fields."""
+    if not isinstance(record, dict):
+        return {}
+    return {key.lower().replace("_", "").replace(" ", ""): value for key, value in record.items()}
+
+
+def items_of(value: Any) -> list[Any]:
+    """Return a list's items. Any other value has none."""
+    return value if isinstance(value, list) else []
+
+
 def record_id(record: Any) -> str | None:
     """Return a record's `id`, in whatever letter case its key is written."""
     if not isinstance(record, dict):

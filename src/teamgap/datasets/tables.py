@@ -23,6 +23,10 @@ _TEXT, _EXCEL, _PARQUET = (".csv", ".tsv", ".txt"), (".xlsx", ".xlsm"), (".parqu
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 
 
+class NoHeaderError(InputError):
+    """No row of a table has the names that were asked for."""
+
+
 def is_table(path: Path) -> bool:
     """Tell by its name whether a file is a table, and not YAML or JSON."""
     return path.suffix.lower() in _TEXT + _EXCEL + _PARQUET + _OTHER_SPREADSHEETS
@@ -45,7 +49,7 @@ def read_table(path: Path, columns: Collection[Sequence[str]], exact: bool = Fal
         lines = _from_csv(path, search)
     if lines is None:
         lacking = ", ".join(search.lacking)
-        raise InputError(f"{path}: needs a header row with these columns, which were not found: {lacking}")
+        raise NoHeaderError(f"{path}: needs a header row with these columns, which were not found: {lacking}")
     return _under_header(path, lines)
 
 

@@ -54,9 +54,9 @@ def accepted_answers(written: Any, system: System, is_cell: bool) -> list[Any]:
         return [written]
     column = normalise_name(system.columns.get("expected", "expected").rpartition(".")[2])
     if column.startswith("_expected"):
-        raise AmbiguousError("promptfoo's `__expected` holds assertions; give a column of plain answers")
+        raise AmbiguousError("promptfoo's `__expected` holds assertions; take it out of `columns` to have them read")
     value = written
-    if is_cell and _DATA_IN_A_CELL.fullmatch(written):
+    if is_cell and isinstance(written, str) and _DATA_IN_A_CELL.fullmatch(written):
         value = _data_in(written)
     answers = [value] if system.accept == "whole" else _unwrapped(value, column, system)
     answers = [answer for answer in answers if as_text(answer).strip()]

@@ -14,9 +14,10 @@ from teamgap.core.errors import InputError
 from teamgap.core.text import replace_unsendable
 from teamgap.datasets.cells import cell_text
 from teamgap.datasets.data import read_records
-from teamgap.datasets.tables import is_table, read_table
+from teamgap.datasets.tables import NoHeaderError, is_table, read_table
 from teamgap.parsing.names import normalise_name
 from teamgap.programs.expected import AmbiguousError, UnscorableError, accepted_answers, criteria_of
+from teamgap.programs.imported_tasks import import_folder, import_records, import_table
 from teamgap.programs.system_file import COLUMNS, System
 
 _Pairs = Sequence[tuple[str, Any]]
@@ -103,18 +104,24 @@ def _records(system: System, required: list[str]) -> Iterator[tuple[str, _Pairs]
         yield from _numbered("tasks", system.tasks)
         return
     path = system.folder / system.tasks.expanduser()
-    if not is_table(path):
-        yield from _numbered(str(path), read_records(path))
-        return
+    if path.is_dir():
+        yield from import_folder(path, system)
+    elif is_table(path):
+        yield from _rows(path, system, required)
+    else:
+        records = read_records(path)
+        yield from import_records(path, records, system) or _numbered(str(path), records)
+
+
+def _rows(path: Path, system: System, required: list[str]) -> Sequence[tuple[str, _Pairs]]:
     try:
         table = read_table(path, [[name, name.partition(".")[0]] for name in required], exact=True)
-    except InputError as error:
-        if "needs a header row" in str(error):
-            advice = _OR_A_RUBRIC if str(error).endswith(" expected") else ""
-            raise InputError(f"{error}; if they have other names, give those under `columns`{advice}") from None
-        raise
-    for line, cells in table:
-        yield f"{path}: line {line}", cells
+    except NoHeaderError as error:
+        if imported := import_table(path, None, system):
+            return imported
+        advice = _OR_A_RUBRIC if str(error).endswith(" expected") else ""
+        raise InputError(f"{error}; if they have other names, give those under `columns`{advice}") from None
+    return import_table(path, table, system) or [(f"{path}: line {line}", cells) for line, cells in table]
 
 
 def _numbered(source: str, records: Sequence[Any]) -> Iterator[tuple[str, _Pairs]]:

@@ -1,0 +1,1 @@
+"""Reads the test sets of other tools as tasks."""

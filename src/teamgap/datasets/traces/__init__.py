@@ -1,0 +1,1 @@
+"""Reads recorded traces of a program, for what its users asked."""
