@@ -11,6 +11,7 @@ NAMES = (
     "viewer",
     "proxy",
     "dry_runs",
+    "traces",
     "environments",
     "intervals",
     "compare",

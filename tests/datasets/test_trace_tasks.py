@@ -221,6 +221,7 @@ def test_what_others_say_in_the_users_role_is_no_turn(spans):
         ([span("c", openinference__span__kind="LLM", input__value="You are a clerk. Hi")], "no message of the user's"),
         ([call("a", chat(ASKED), "b"), call("b", chat(ASKED), "a")], "no message of the user's"),
         ([agent("a", input__value=json.dumps(chat(ASKED))[:-9])], "cut short"),
+        ([agent("a", input__value=f"**{json.dumps(chat(ASKED))}**")], "damaged"),
         ([agent("a", input__value='{"tone": "dry", "body": "Hi"}')], "which of the inputs tone, body"),
         ([span("get", http__method="GET")], "no span has OpenTelemetry GenAI"),
     ],

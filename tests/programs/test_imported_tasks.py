@@ -8,6 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from support.spans import as_langfuse, as_otlp, call, chat
+from support.tiny import write_tiny
 
 from teamgap import System
 from teamgap.core.errors import InputError
@@ -52,6 +53,22 @@ def test_a_trace_is_a_task_with_no_expected_answer(name, form):
         load(name, trace)
 
 
+def test_beside_a_conversation_one_message_is_a_conversation_too():
+    spans = [call("c", chat("Hi", "Yes?", "Capital?")), call("c", chat("Time?"), trace="t2")]
+    tasks = load("t.json", spans, score=OWN_SCORER).values()
+    assert [task.as_dict()["turns"] for task in tasks] == [["Hi", "Capital?"], ["Time?"]]
+
+
+@pytest.mark.slow
+def test_a_folder_of_traces_is_played(play):
+    write_tiny("return ask(task)", score="py:marks:mark")
+    Path("marks.py").write_text("def mark(answer, task):\n    return task['input'] == 'Capital?'\n")
+    Path("traces").mkdir()
+    Path("traces/t.json").write_text(json.dumps(as_otlp([call("c", chat("Capital?"))])))
+    [row] = play(instances="traces")
+    assert (row["instance"], row["score"]) == ("t1", 1)
+
+
 @pytest.mark.parametrize(("name", "cell"), [("t.csv", None), ("t.csv", json.dumps), ("t.jsonl", None)])
 def test_the_output_in_langfuses_table_of_traces_is_not_expected(name, cell):
     row = {"id": "t1", "timestamp": "2026-01-01", "bookmarked": False, "input": chat("Capital?"), "output": "Milan"}
@@ -82,7 +99,8 @@ def test_a_langsmith_dataset_needs_no_columns(name, record):
 def test_an_example_may_hold_a_chat_or_several_inputs():
     talk = {"inputs": {"messages": chat("Hi", "Yes?", "Capital?")}, "outputs": {"messages": chat("Capital?", "Rome")}}
     several = {"inputs": {"land": "Italy", "year": 1900}, "outputs": {"answer": "Rome"}}
-    assert pairs(load("t.json", [talk, several])) == [("Hi", "Rome"), (several["inputs"], "Rome")]
+    assert pairs(load("t.json", [talk])) == [("Hi", "Rome")]
+    assert pairs(load("t.json", [EXAMPLE, several])) == [(EXAMPLE["inputs"], "Rome"), (several["inputs"], "Rome")]
 
 
 def test_columns_choose_among_the_readings():
@@ -148,6 +166,12 @@ def test_promptfoos_csv_is_read():
     ]
     with pytest.warns(UserWarning, match=r"similar \(1\), is-json \(1\)"):
         assert pairs(load("t.csv", rows)) == [("Capital?", "Rome"), ("Time?", "9:30"), ("Sign?", "Note: well-known")]
+
+
+@pytest.mark.parametrize("variable", ["question", "input"])
+def test_promptfoos_expected_column_is_not_a_tasks_own(variable):
+    rows = [{variable: "Capital?", "__expected": "contains: Rome"}]
+    assert pairs(load("t.csv", rows, score="contains")) == [("Capital?", "Rome")]
 
 
 @pytest.mark.parametrize("column", ["question", "vars.question"])

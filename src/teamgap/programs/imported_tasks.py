@@ -12,6 +12,7 @@ from typing import Any
 from teamgap.core.errors import InputError
 from teamgap.datasets.data import fields_of, items_of
 from teamgap.datasets.exports import langfuse, langsmith, promptfoo
+from teamgap.datasets.exports.inputs import task_inputs
 from teamgap.datasets.tables import NamedCells, NoHeaderError, read_table
 from teamgap.datasets.traces.tasks import is_trace, tasks_in_folder, tasks_in_traces
 from teamgap.parsing.names import normalise_name
@@ -57,14 +58,14 @@ def _table_of_another_tool(path: Path) -> _Table | None:
 
 def _import(path: Path, records: _Placed, system: System) -> Imported:
     _, first = records[0]
-    if "expected" in fields_of(first):
+    if not isinstance(first, dict) or "expected" in map(normalise_name, first):
         return []
     if is_trace(first) and "expected" not in system.columns:
         return _from_traces(path, tasks_in_traces(path, [record for _, record in records]), system)
     if promptfoo.is_test(first):
         named = system.columns.get("input")
         tasks = promptfoo.PromptfooReader(system.score, named and normalise_name(named)).tasks(path, records)
-        return [(place, list(task.items())) for place, task in tasks]
+        return _with_inputs(tasks, system)
     if langfuse.is_item(first):
         if not (active := [(place, record) for place, record in records if not langfuse.is_archived(record)]):
             raise InputError(f"{path}: every item is archived")
@@ -80,19 +81,30 @@ def _from_traces(path: Path, tasks: Sequence[dict[str, Any]], system: System) ->
             f"{path}: traces hold no expected answer, which `score: {system.score}` needs; "
             "add `score: judge` and a `rubric` to the system file, or a scorer of your own"
         )
-    return [(f"{path}: trace {task['id']}", list(task.items())) for task in tasks]
+    return [(f"{path}: trace {task['id']}", list(task.items())) for task in _in_one_form(tasks)]
 
 
 def _with_keys(records: _Placed, task_keys: Callable[[Any], dict[str, Any]], system: System) -> Imported:
     """Add a task's keys to each record's own, which `columns` can still name."""
     as_written = {key for key, name in system.columns.items() if not name.startswith("expected.")}
-    if "input" in as_written:
-        as_written.add("turns")
-    imported = []
+    tasks = []
     for place, record in records:
         if not isinstance(record, dict):
             raise InputError(f"{place}: should be a mapping, as the first record is")
         keys = {key: value for key, value in task_keys(record).items() if key not in as_written}
-        own = [(key, value) for key, value in record.items() if normalise_name(key) not in keys]
-        imported.append((place, [*own, *keys.items()]))
-    return imported
+        tasks.append((place, {key: value for key, value in record.items() if normalise_name(key) not in keys} | keys))
+    return _with_inputs(tasks, system)
+
+
+def _with_inputs(tasks: Sequence[tuple[str, dict[str, Any]]], system: System) -> Imported:
+    if "input" in system.columns:
+        return [(place, list(task.items())) for place, task in tasks]
+    inputs = _in_one_form(task_inputs([task["input"] for _, task in tasks]))
+    return [(place, list((task | given).items())) for (place, task), given in zip(tasks, inputs, strict=True)]
+
+
+def _in_one_form(tasks: Sequence[dict[str, Any]]) -> Sequence[dict[str, Any]]:
+    """A program that holds conversations expects a chat, also where the user speaks only once."""
+    if not any("turns" in task for task in tasks):
+        return tasks
+    return [{"turns": [task["input"]]} | task if isinstance(task["input"], str) else task for task in tasks]

@@ -1,16 +1,19 @@
 """Turns what another tool keeps as an example's input into a task's."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from teamgap.datasets.chats import messages_in, turns_as_task, user_turns
 
 
-def task_input(given: Any) -> dict[str, Any]:
-    """Return `input` and any `turns`. An object with one key stands for its value, and a chat for the user's part."""
-    value = only_value(given)
-    if turns := user_turns(messages_in(value)):
-        return turns_as_task(turns)
-    return {"input": value}
+def task_inputs(inputs: Sequence[Any]) -> list[dict[str, Any]]:
+    """Return each task's `input` and any `turns`. A chat stands for the user's part of it.
+
+    An object with one key stands for its value, unless another has more keys: a program expects one form.
+    """
+    if not any(isinstance(given, dict) and len(given) > 1 and not messages_in(given) for given in inputs):
+        inputs = [only_value(given) for given in inputs]
+    return [turns_as_task(turns) if (turns := user_turns(messages_in(given))) else {"input": given} for given in inputs]
 
 
 def only_value(given: Any) -> Any:

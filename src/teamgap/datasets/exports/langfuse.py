@@ -3,7 +3,6 @@
 from typing import Any
 
 from teamgap.datasets.data import decoded, fields_of
-from teamgap.datasets.exports.inputs import task_input
 
 
 def is_item(record: Any) -> bool:
@@ -20,4 +19,4 @@ def task_keys(record: Any) -> dict[str, Any]:
     """Return the keys that make an item a task. A CSV export may hold each cell as JSON."""
     fields = {key: None if value == "null" else decoded(value) for key, value in fields_of(record).items()}
     named = {"id": fields["id"]} if "id" in fields else {}
-    return {**named, **task_input(fields.get("input")), "expected": fields.get("expectedoutput")}
+    return {**named, "input": fields.get("input"), "expected": fields.get("expectedoutput")}

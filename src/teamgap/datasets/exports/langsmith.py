@@ -5,7 +5,7 @@ from typing import Any
 
 from teamgap.datasets.chats import messages_in
 from teamgap.datasets.data import decoded, fields_of
-from teamgap.datasets.exports.inputs import only_value, task_input
+from teamgap.datasets.exports.inputs import only_value
 from teamgap.parsing.names import normalise_name
 
 # A CSV export has a column for each key: `input_question`, `output_answer`.
@@ -33,7 +33,7 @@ def task_keys(record: Any) -> dict[str, Any]:
     elif isinstance(answer, dict | list):
         answer = outputs  # The key's name may say that a list holds alternatives.
     named = {"id": fields["exampleid"]} if "exampleid" in fields else {}
-    return {**named, **task_input(_side(record, "input")), "expected": answer}
+    return {**named, "input": _side(record, "input"), "expected": answer}
 
 
 def _side(record: Any, side: str) -> Any:

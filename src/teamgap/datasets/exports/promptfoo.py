@@ -13,7 +13,6 @@ from teamgap.core.errors import InputError
 from teamgap.core.text import as_text
 from teamgap.datasets.data import fields_of, items_of
 from teamgap.datasets.exports import promptfoo_rows
-from teamgap.datasets.exports.inputs import task_input
 from teamgap.parsing.names import normalise_name
 
 _RULES = {"equals": "exact", "contains": "contains", "icontains": "contains"}
@@ -75,7 +74,7 @@ class PromptfooReader:
     def _task(self, place: str, test: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         self._check_variables(place, variables, test["assert"])
         variables = {name: _filled(value, variables) for name, value in variables.items()}
-        task = {**test, "vars": variables, **task_input(variables)}
+        task = {**test, "vars": variables, "input": variables}
         if self._input_column:
             task |= {name: value for name, value in variables.items() if normalise_name(name) == self._input_column}
         answers, rubric = [], []

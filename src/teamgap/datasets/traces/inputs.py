@@ -14,7 +14,7 @@ _REQUEST_KEYS = (
     *("question", "query", "input", "task", "message", "prompt", "request", "text", "content", "inputs", "kwargs"),
 )
 _NOT_THE_USERS = re.compile(r"(?:^|_)(?:ids?|system|instructions?|model)(?:_|$)|[a-z]Ids?$|^system[A-Z]")
-_CUT_JSON = re.compile(r'\s*[\[{][\s\[{]*"\w+"\s*:')
+_CUT_JSON = re.compile(r'\A\s*[\[{][\s\[{]*"\w+"\s*:|"role"\s*:\s*"system"')
 _PRINTED_OBJECT = re.compile(r"\s*(?:[\[{(]+'\w+'[:,]|\[?[A-Z]\w+\(\w+=|<[\w.]+ object at )")
 
 
@@ -74,4 +74,4 @@ def _arguments(value: Any) -> dict[str, str]:
 
 
 def _is_cut(value: Any) -> bool:
-    return isinstance(value, str) and isinstance(decoded(value), str) and bool(_CUT_JSON.match(value))
+    return isinstance(value, str) and isinstance(decoded(value), str) and bool(_CUT_JSON.search(value))

@@ -115,7 +115,7 @@ def _without_turns(spans: Collection[Span]) -> dict[str, Any]:
         )
     if any(span.input.is_cut for span in spans):
         raise NoRequestError(
-            "the recorded input is cut short; raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT, and trace again"
+            "the input is damaged or cut short; raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT, and trace again"
         )
     if all(span.kind == "unknown" for span in spans):
         raise NoRequestError("no span has OpenTelemetry GenAI or OpenInference attributes; instrument the model calls")
