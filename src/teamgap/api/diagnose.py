@@ -49,6 +49,7 @@ def diagnose(
     settings: Mapping[str, Any] | None = None,
     instances: PathLike | None = None,
     judge: AgentLike | None = None,
+    user: AgentLike | None = None,
     seed: int | None = None,
     out: PathLike | None = None,
     concurrency: int = DEFAULT_CONCURRENCY,
@@ -69,6 +70,7 @@ def diagnose(
         settings: The game's settings, which `teamgap list` shows.
         instances: A file of instances or tasks, in place of the usual ones.
         judge: The model that grades, or `reader` to grade by rule.
+        user: The model that plays the user, in a system's tasks that have a `user`.
         seed: Fixes the generated instances. By default 0.
         out: The run's folder. The same call with the same folder resumes.
         concurrency: The most calls at once, for each model.
@@ -77,7 +79,9 @@ def diagnose(
         pilot: With `dry_run`, a run whose real calls and noise give the figures.
         report: Whether to write `report.html` at the end.
     """
-    given = StudyOverrides(models=models, teams=teams, settings=settings, instances=instances, judge=judge, seed=seed)
+    given = StudyOverrides(
+        models=models, teams=teams, settings=settings, instances=instances, judge=judge, user=user, seed=seed
+    )
     options = Options(concurrency, budget, dry_run, report, pilot=folder_of(pilot) if pilot else None)
     strongs, *_ = agent_names(strong or (), *given.agents)
     environments, strong_name = Environments(), strongs[0] if strongs else None

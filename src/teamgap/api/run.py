@@ -33,6 +33,7 @@ def run(
     settings: Mapping[str, Any] | None = None,
     instances: PathLike | None = None,
     judge: AgentLike | None = None,
+    user: AgentLike | None = None,
     seed: int | None = None,
     out: PathLike | None = None,
     concurrency: int = DEFAULT_CONCURRENCY,
@@ -56,6 +57,7 @@ def run(
         settings: The game's settings, which `teamgap list` shows.
         instances: A file of instances or tasks, in place of the usual ones.
         judge: The model that grades, or `reader` to grade by rule.
+        user: The model that plays the user, in a system's tasks that have a `user`.
         seed: Fixes the generated instances. By default 0.
         out: The run's folder. The same call with the same folder resumes.
         concurrency: The most calls at once, for each model.
@@ -74,6 +76,7 @@ def run(
         settings=settings,
         instances=instances,
         judge=judge,
+        user=user,
         seed=seed,
     )
     environments = Environments()

@@ -23,6 +23,7 @@ Conditions = Annotated[
     Option("-c", "--condition", metavar="CONDITION", help="By default, the ladder. Combine with +."),
 ]
 Judge = Annotated[str | None, Option(metavar="AGENT|reader", help="Who grades. By default, the first model named.")]
+User = Annotated[str | None, Option(metavar="AGENT", help="The model that plays the `user` of a system's tasks.")]
 StoredJudge = Annotated[
     str | None,
     Option("--judge", metavar="AGENT|reader", help="Use the grades of this judge, from `teamgap grade`."),

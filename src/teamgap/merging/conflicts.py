@@ -5,6 +5,7 @@ from itertools import combinations
 
 from teamgap.core.errors import InputError
 from teamgap.core.grades import READER
+from teamgap.models.spec import parse_agent
 from teamgap.planning.agent_registry import AgentRegistry
 from teamgap.planning.resume import fix_identity, stored_study
 from teamgap.store.copying import Snapshot
@@ -70,6 +71,8 @@ def _short_facts(shard: Store) -> Iterator[Fact]:
 def _definitions(shard: Store) -> Iterator[Fact]:
     metadata, study = shard.metadata, stored_study(shard)
     if study:
+        if study.user:
+            yield "the model of --user", parse_agent(study.user, study.system_prompts).identity(with_address=False)
         for name, fix in study.fixes.items():
             yield f"the fix {name}", fix_identity(fix, study).model_dump(exclude={"about"})
     for name, members in metadata.groups.items():

@@ -91,6 +91,7 @@ def _study(selection: Selection) -> dict[str, Any] | None:
     joined = studies[0].model_copy(
         update={
             "judge": next(filter(None, (each.judge for each in studies)), None),
+            "user": next(filter(None, (each.user for each in studies)), None),
             "agents": _first_wins(each.agents for each in studies),
             "groups": _first_wins(each.groups for each in studies),
             "fixes": _first_wins(each.fixes for each in studies),

@@ -103,6 +103,13 @@ class AgentRegistry:
             raise InputError(f"{label} cannot judge; name a model, or `reader` for the reference agents' dialogues")
         return label
 
+    def user(self, text: str) -> str:
+        """Return the label of a simulated user."""
+        label = self.agent(text)
+        if self.specs[label].traits.player != "model":
+            raise InputError(f"{label} cannot play the user; give --user a model")
+        return label
+
     def without_system_prompt(self, label: str) -> str:
         """Return the label of the same model without its player's own instructions."""
         return self.add(_without_system(self.specs[label]))

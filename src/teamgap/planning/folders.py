@@ -22,10 +22,11 @@ def default_folder(study: Study, environments: Environments, prefix: str = "") -
     names = {each.env for each in resolved.experiments}
     prefix = prefix or (names.pop() if len(names) == 1 else "study")
     judge, first = study.judge and cast.judge(study.judge), next(iter(cast.specs))
+    users = [cast.user(study.user)] if study.user else []
 
     def named(spell: Callable[[AgentSpec], str]) -> Path:
         spelt_judge = spell(cast.specs[judge]) if judge and judge != READER else judge
-        digest = fingerprint([fixed, study.seed, spelt_judge, [spell(cast.specs[first])]])
+        digest = fingerprint([fixed, study.seed, spelt_judge, [spell(cast.specs[each]) for each in (first, *users)]])
         return Path("runs") / f"{prefix}-{digest[:6]}"
 
     # Format 1 named a folder after its agents as they were spelt, address and all.

@@ -48,6 +48,7 @@ def resolve(study: Study, cast: AgentRegistry, environments: Environments, earli
                 name: fix.with_agents(lambda agent: cast.stored(cast.agent(agent))) for name, fix in study.fixes.items()
             },
             "judge": judge and cast.stored(judge),
+            "user": study.user and cast.stored(cast.user(study.user)),
             "experiments": name_sources(experiments, earlier),
             "system_prompts": cast.system_prompts,
         }

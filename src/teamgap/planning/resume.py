@@ -44,6 +44,8 @@ def merged(store: Store, new: Study, environments: Environments) -> Study:
             f"{store.folder} began with judge {judge}, not {_label(new.judge, new)}; "
             "use `teamgap grade` for another judge, or a new --out"
         )
+    if old.user and new.user and _identity(new.user, new) != _identity(old.user, old):
+        raise refuse("--user", _label(old.user, old), _label(new.user, new))
     began_with = list(dict.fromkeys(each.env for each in old.experiments))
     for name in dict.fromkeys(each.env for each in new.experiments):
         if name not in began_with:
@@ -61,6 +63,7 @@ def merged(store: Store, new: Study, environments: Environments) -> Study:
     return old.model_copy(
         update={
             "judge": old.judge or new.judge,
+            "user": new.user or old.user,
             "agents": old.agents | new.agents,
             "groups": old.groups | new.groups,
             "fixes": old.fixes | new.fixes,

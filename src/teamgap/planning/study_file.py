@@ -133,6 +133,8 @@ class Study(Strict):
     groups: OptionalMapping[OneOrMore[str]] = Field(default_factory=dict)
     fixes: OptionalMapping[Fix] = Field(default_factory=dict)
     judge: str | None = None
+    user: str | None = None
+    """The model that plays the user of a system's tasks."""
     seed: int = Field(0, ge=-(2**63), lt=2**63)
     experiments: OneOrMore[Experiment] = Field(min_length=1)
     system_prompts: OptionalMapping[str] = Field(default_factory=dict)
@@ -204,8 +206,8 @@ def load_study(path: Path) -> Study:
         for name, fix in study.fixes.items()
     }
     agents = {alias: beside(agent) for alias, agent in study.agents.items()}
-    judge = study.judge and beside(study.judge)
-    return study.model_copy(update={"experiments": experiments, "fixes": fixes, "agents": agents, "judge": judge})
+    roles = {"judge": study.judge and beside(study.judge), "user": study.user and beside(study.user)}
+    return study.model_copy(update={"experiments": experiments, "fixes": fixes, "agents": agents, **roles})
 
 
 def _template_text(study_file: Path, value: str) -> str:

@@ -6,7 +6,7 @@ from teamgap.core.conditions import GAP, Condition, Loss
 from teamgap.core.errors import InputError
 from teamgap.core.fixes.built_in import BUILT_IN_FIXES, team_fixes
 from teamgap.core.fixes.interventions import EVERY_AGENT, AddInstructions, Intervention, Mute, SwapModel
-from teamgap.core.stored_programs.names import ONE_CALL, SHORTFALL, SOLO
+from teamgap.core.stored_programs.names import ONE_CALL, SHORTFALL, SIMULATED_USER, SOLO
 from teamgap.programs.attribution.names import seat_name
 from teamgap.programs.system_file import System, SystemFix
 from teamgap.wire.formats import PROVIDERS
@@ -63,6 +63,8 @@ def model_name(text: str) -> str:
 
 
 def _agent(seat: str | None) -> str | None:
+    if seat and seat_name(seat) == SIMULATED_USER:
+        raise InputError(f"{SIMULATED_USER} is no part of the program, so it takes no fix or control; name an agent")
     return None if not seat or seat == EVERY_AGENT else seat_name(seat)
 
 

@@ -26,7 +26,7 @@ from teamgap.programs.conditions import RUNGS, built_in_fix, fixes_of, ladder_of
 from teamgap.programs.runtime.definition import definition_of
 from teamgap.programs.scoring import judging
 from teamgap.programs.scoring import rules as scoring
-from teamgap.programs.system_file import System
+from teamgap.programs.system_file import TO_PLAY_AGAIN, System
 from teamgap.programs.tasks import Task, load_tasks
 from teamgap.secrets.keys import restore_keys_in, restore_keys_in_answer
 
@@ -40,6 +40,7 @@ class NoSettings(Settings):
 @dataclass(frozen=True, kw_only=True)
 class SystemEnvironment(BaseEnvironment[Task, NoSettings]):
     system: System
+    tasks: Mapping[str, Task]
     strong: str | None = None
 
     @cached_property
@@ -51,7 +52,7 @@ class SystemEnvironment(BaseEnvironment[Task, NoSettings]):
         from teamgap.programs.runtime.player import ProgramPlayer
 
         player = ProgramPlayer(self.system, agent_pool)
-        await player.open()
+        await player.open(needs_a_user=any(task.user for task in self.tasks.values()))
         return player
 
     def condition(self, name: str, own: Mapping[str, Condition] | None = None) -> tuple[str, Condition]:
@@ -76,11 +77,8 @@ class SystemEnvironment(BaseEnvironment[Task, NoSettings]):
 
     def check_repeatable(self, what: str) -> None:
         """Refuse what would run a task's tools a second time, unless the user has allowed that."""
-        if self.system.tools != "repeatable":
-            raise InputError(
-                f"{what} plays each task again, which runs its tools again; "
-                "if that is safe, add `tools: repeatable` to the system file"
-            )
+        if not self.system.tools:
+            raise InputError(f"{what} plays each task again, which runs its tools again; {TO_PLAY_AGAIN}")
 
 
 def system_environment(system: System, strong: str | None = None) -> SystemEnvironment:
@@ -104,17 +102,20 @@ def system_environment(system: System, strong: str | None = None) -> SystemEnvir
         judge=partial(_judge, system.score),
         judging=lambda _: "needed" if system.score == "judge" else "none",
         answer=lambda _, grade: grade.detail.get("vote") or None,
-        with_prerequisites=_with_the_team,
+        with_prerequisites=partial(_with_the_team, system),
         system=system,
+        tasks=tasks,
         strong=strong,
     )
 
 
-def _with_the_team(plan: Plan) -> Sequence[Plan]:
-    """Put the team's own episode before one that draws on its recording."""
-    if plan.condition == "team" or plan.changes.get("who") == SOLO:
+def _with_the_team(system: System, plan: Plan) -> Sequence[Plan]:
+    """Put the team's own episode before one that draws on its recording, or would else be the play that is real."""
+    if plan.condition == "team":
         return [plan]
     team = replace(plan, condition="team", sight="own", changes={})
+    if plan.changes.get("who") == SOLO:
+        return [team, plan] if system.tools == "recorded" and not plan.repeat else [plan]
     return [team, replace(plan, base=team.id)]
 
 
@@ -146,6 +147,8 @@ def _judge(kind: str, table: Table, game: Game[Task, NoSettings]) -> Rules[Grade
 
 def _graded(kind: str, game: Game[Task, NoSettings], score: float) -> Grade:
     index, ending = next(game.notes("outcome"))
+    if ending["failure"] == "unrecorded":
+        return Grade(None, problem=ending["problem"])
     findings = [Finding(**finding) for finding in ending["if_lost"]] if score < 1 else []
     if ending["failure"]:
         name = CRASHED if ending["failure"] == "raised" else DID_NOT_END
@@ -156,6 +159,8 @@ def _graded(kind: str, game: Game[Task, NoSettings], score: float) -> Grade:
     # An episode of format 2 does not say whether its change took.
     if "changed" in ending:
         metrics |= {TOOL_RESULTS: len(ending["results"]), CHANGED: ending["changed"]}
+    if "nearest_responses" in ending:
+        metrics["nearest_responses"] = ending["nearest_responses"]
     detail: dict[str, Any] = {
         **ending["team"],
         "answer": ending["answer"],

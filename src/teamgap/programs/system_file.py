@@ -17,7 +17,11 @@ from teamgap.models.spec import AgentOptions
 from teamgap.parsing.names import normalise_name
 from teamgap.programs.rubrics import criteria_in
 
-COLUMNS = ("input", "expected", "rubric", "id")
+COLUMNS = ("input", "expected", "rubric", "id", "turns", "user", "max_turns")
+TO_PLAY_AGAIN = (
+    "if that is safe, add `tools: repeatable` to the system file; if they act over HTTP, `tools: recorded` "
+    "plays them from a recording"
+)
 _REFERENCE = re.compile(r"py:\s*(.+?)\s*:\s*([\w.]+)", re.IGNORECASE)
 _SYSTEM_KEY = re.compile(rb"""^(?:\xef\xbb\xbf)?["']?system["']?\s*:""", re.IGNORECASE | re.MULTILINE)
 _RATES = ("input", "output", "cached")
@@ -83,7 +87,7 @@ Program = str | list[str] | dict[str, Any]
 class System(Strict):
     """A user's own multi-agent program, with its tasks and the way to score its answers.
 
-    `system`, `solo` and `score` also take a function that is defined at the top level of a module.
+    `system`, `solo`, `score` and `reset` also take a function that is defined at the top level of a module.
     """
 
     system: Program
@@ -98,8 +102,14 @@ class System(Strict):
     """What `score: judge` asks of every answer: a text, or a list of criteria. A task may add its own."""
     accept: Literal["any", "whole"] | None = None
     """Whether `any` item of an expected list is right, or only the `whole` value as it is written."""
-    tools: Literal["repeatable"] | None = None
-    """`repeatable` is the user's word that tools may run many times for one task."""
+    tools: Literal["repeatable", "recorded"] | None = None
+    """The user's word that tools may run many times for one task, or that those which may not work over HTTP."""
+    reads: list[str] = Field(default_factory=list)
+    """With `tools: recorded`, regular expressions for requests that change nothing, though they are no GET."""
+    reset: str | None = None
+    """`py:MODULE:FUNCTION`, which restores the program's state before each play."""
+    max_turns: int = Field(10, ge=1)
+    """The most messages of a simulated user, where a task does not say."""
     solo: Program | None = None
     """One agent with all the tools, in the form of `system`."""
     seats: Mapping[str, Sequence[str]] = Field(default_factory=dict)
@@ -112,7 +122,7 @@ class System(Strict):
     prices: dict[str, str] = Field(default_factory=dict)
     """For each model, dollars for a million tokens, as INPUT/OUTPUT or INPUT/OUTPUT/CACHED."""
     timeout: float = Field(600.0, gt=0)
-    """Seconds for one task."""
+    """Seconds for one task, or for one turn of a conversation."""
     max_calls: int = Field(200, ge=1)
     """Model calls for one task. A program that makes more is taken to be in an endless loop."""
     name: str = Field("system", min_length=1)
@@ -161,6 +171,22 @@ class System(Strict):
         if criteria and info.data.get("score", "judge") != "judge":
             raise ValueError("only a judge reads it; set `score: judge`, or leave it out")
         return criteria
+
+    @field_validator("reset", mode="before")
+    @classmethod
+    def _function(cls, given: Any) -> str | None:
+        if callable(given):
+            return _reference_to(given)
+        if given is not None and not _reference_in(str(given)):
+            raise ValueError("write py:MODULE:FUNCTION")
+        return given and _reference_in(given)
+
+    @field_validator("reads")
+    @classmethod
+    def _only_if_recorded(cls, reads: list[str], info: ValidationInfo) -> list[str]:
+        if reads and info.data.get("tools", "recorded") != "recorded":
+            raise ValueError("it has a meaning only with `tools: recorded`; set that, or leave it out")
+        return reads
 
     @field_validator("tasks", mode="before")
     @classmethod
@@ -216,14 +242,14 @@ class System(Strict):
             raise ValueError("give each seat a text of its own, which only its requests contain")
         return seats
 
-    @field_validator("ignore", "direct", mode="before")
+    @field_validator("ignore", "direct", "reads", mode="before")
     @classmethod
     def _one_or_many(cls, given: Any) -> Any:
         if given is None:
             return []
         return [given] if isinstance(given, str) else given
 
-    @field_validator("ignore")
+    @field_validator("ignore", "reads")
     @classmethod
     def _patterns(cls, patterns: list[str]) -> list[str]:
         for pattern in patterns:

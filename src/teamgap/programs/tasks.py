@@ -11,11 +11,12 @@ from pydantic import Field
 
 from teamgap.core.environment import Instance
 from teamgap.core.errors import InputError
-from teamgap.core.text import replace_unsendable
+from teamgap.core.text import as_text, replace_unsendable
 from teamgap.datasets.cells import cell_text
 from teamgap.datasets.data import read_records
 from teamgap.datasets.tables import NoHeaderError, is_table, read_table
 from teamgap.parsing.names import normalise_name
+from teamgap.programs.conversation.keys import CONVERSATION_KEYS, conversation_in
 from teamgap.programs.expected import AmbiguousError, UnscorableError, accepted_answers, criteria_of
 from teamgap.programs.imported_tasks import import_folder, import_records, import_table
 from teamgap.programs.system_file import COLUMNS, System
@@ -29,7 +30,12 @@ class Task(Instance):
     """One input for a program, with what is expected of its answer."""
 
     input: Any
-    """Text, or JSON data."""
+    """Text, or JSON data. For a conversation, its first message, or else the user's goal."""
+    turns: list[str] = Field(default_factory=list, exclude_if=lambda messages: not messages)
+    """The user's messages."""
+    user: str = Field("", exclude_if=lambda goal: not goal)
+    """The goal of a simulated user, who goes on after `turns`."""
+    max_turns: int = Field(0, exclude_if=lambda most: not most)
     expected: Any = None
     """A rubric, or a scorer of the user's own, can do without it."""
     rubric: list[str] = Field(default_factory=list, exclude_if=lambda criteria: not criteria)
@@ -38,6 +44,15 @@ class Task(Instance):
     """Other answers that are right."""
     fields: dict[str, Any] = Field(default_factory=dict)
     """The record's other keys."""
+
+    @property
+    def is_conversation(self) -> bool:
+        return bool(self.turns or self.user)
+
+    @property
+    def whole_text(self) -> str:
+        """All that is given, whichever play it is."""
+        return "\n".join([*self.turns, self.user]) if self.is_conversation else as_text(self.input)
 
     def as_dict(self) -> dict[str, Any]:
         """Return the task as a scorer of the user's own gets it."""
@@ -50,6 +65,8 @@ def load_tasks(system: System) -> dict[str, Task]:
     A task that cannot be scored is left out, with a warning. If most cannot, the file is refused.
     """
     names = {key: normalise_name(system.columns.get(key, key)) for key in COLUMNS}
+    # A column that `columns` gives another meaning has only that one.
+    spoken_for = {names[key] for key in system.columns}
     required = ["input"]
     if system.score != "judge" and ("expected" in system.columns or not system.score.startswith("py:")):
         required.append("expected")
@@ -59,10 +76,13 @@ def load_tasks(system: System) -> dict[str, Task]:
     tasks: dict[str, Task] = {}
     unseen = system.columns.keys() & {"expected", "rubric"}
     left_out = []
-    for position, (place, pairs) in enumerate(_records(system, [names[key] for key in required])):
+    for position, (place, pairs) in enumerate(_records(system, _headers(names, required))):
         values = {key: _value(place, pairs, name) for key, name in names.items()}
         unseen -= {key for key, value in values.items() if value is not None}
+        values |= dict.fromkeys(key for key in CONVERSATION_KEYS if key in spoken_for - system.columns.keys())
         try:
+            conversation = conversation_in(values, system.max_turns)
+            values["input"] = conversation.pop("input", values["input"])
             for key in required:
                 if values[key] is None:
                     raise UnscorableError(_missing(key, names[key], pairs))
@@ -79,7 +99,12 @@ def load_tasks(system: System) -> dict[str, Task]:
         taken = ("", names["input"], names["expected"])
         fields = {key: value for key, value in pairs if normalise_name(key) not in taken}
         tasks[task_id] = Task(
-            input=values["input"], expected=expected, rubric=rubric, alternatives=alternatives, fields=fields
+            input=values["input"],
+            expected=expected,
+            rubric=rubric,
+            alternatives=alternatives,
+            fields=fields,
+            **conversation,
         )
     if len(left_out) > len(tasks):
         raise InputError(left_out[0])
@@ -94,11 +119,17 @@ def load_tasks(system: System) -> dict[str, Task]:
     return tasks
 
 
+def _headers(names: Mapping[str, str], required: Sequence[str]) -> list[list[str]]:
+    """Return the names under which a table may have each column that it needs."""
+    keys = [(key, "turns", "user") if key == "input" else (key,) for key in required]
+    return [[name for key in each for name in (names[key], names[key].partition(".")[0])] for each in keys]
+
+
 def _is_table(system: System) -> bool:
     return isinstance(system.tasks, Path) and is_table(system.tasks)
 
 
-def _records(system: System, required: list[str]) -> Iterator[tuple[str, _Pairs]]:
+def _records(system: System, headers: list[list[str]]) -> Iterator[tuple[str, _Pairs]]:
     """Yield each record's place, as an error names it, and its keys and values."""
     if not isinstance(system.tasks, Path):
         yield from _numbered("tasks", system.tasks)
@@ -107,15 +138,15 @@ def _records(system: System, required: list[str]) -> Iterator[tuple[str, _Pairs]
     if path.is_dir():
         yield from import_folder(path, system)
     elif is_table(path):
-        yield from _rows(path, system, required)
+        yield from _rows(path, system, headers)
     else:
         records = read_records(path)
         yield from import_records(path, records, system) or _numbered(str(path), records)
 
 
-def _rows(path: Path, system: System, required: list[str]) -> Sequence[tuple[str, _Pairs]]:
+def _rows(path: Path, system: System, headers: list[list[str]]) -> Sequence[tuple[str, _Pairs]]:
     try:
-        table = read_table(path, [[name, name.partition(".")[0]] for name in required], exact=True)
+        table = read_table(path, headers, exact=True)
     except NoHeaderError as error:
         if imported := import_table(path, None, system):
             return imported

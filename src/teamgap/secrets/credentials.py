@@ -39,7 +39,7 @@ class Secret(NamedTuple):
 def secrets_in(name: str, value: str) -> Iterator[Secret]:
     """Yield a variable's value if its name says that it is secret, and any password or key within the value."""
     value = value.strip()
-    if _names_a_secret(name) and not _is_a_path(value):
+    if names_a_secret(name) and not _is_a_path(value):
         is_address = "://" in value and not _PASSWORD_WORD.search(name)
         if not is_address:
             yield from _secrets_named(name, value)
@@ -53,7 +53,7 @@ def secrets_in(name: str, value: str) -> Iterator[Secret]:
             yield Secret(user)
     for field, *forms in _FIELD.findall(value):
         inner = "".join(forms)
-        if _names_a_secret(field) and not _is_a_path(inner):
+        if names_a_secret(field) and not _is_a_path(inner):
             yield from _secrets_named(field, inner, unquote(inner), inner.replace("\\n", "\n").strip())
 
 
@@ -98,7 +98,7 @@ def _in_json(text: str) -> list[str]:
     return [plain, in_ascii, in_ascii.replace("/", "\\/"), re.sub("[<>&]", lambda c: f"\\u{ord(c[0]):04x}", plain)]
 
 
-def _names_a_secret(name: str) -> bool:
+def names_a_secret(name: str) -> bool:
     words = [word.lower() for word in _WORD_OF_A_NAME.findall(name)]
     return any(
         _SECRET_WORD.fullmatch(word)

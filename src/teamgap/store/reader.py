@@ -251,6 +251,16 @@ class Store:
                 found |= {seq: copies.restored(data, originals) for seq, data in copied.items()}
         return found if len(parts) == 1 and not copied else dict(sorted(found.items()))
 
+    def notes(self, kind: str) -> list[dict[str, Any]]:
+        """Return the notes of one kind in all logs, each log's in their order."""
+        query = """
+            SELECT coalesce(t.body, v.text) FROM events v
+            LEFT JOIN texts t ON typeof(v.text) = 'integer' AND t.n = v.text
+            WHERE v.kind = 'noted' AND json_extract(v.data, '$.kind') = ? ORDER BY v.log, v.seq
+        """
+        with self.guarded():
+            return [orjson.loads(codec.unpack(text)) for (text,) in self._db.execute(query, (kind,))]
+
     def _source(self, number: int | None) -> str:
         """Return the id of the episode whose calls this one replays."""
         query = """

@@ -26,8 +26,11 @@ class Syncer:
         self._stopping.set()
         self._thread.join()
 
+    def sync(self) -> None:
+        # Trouble with the disk is for the writer to report, which meets it too.
+        with suppress(OSError), self._log.open("r+b") as log:
+            os.fsync(log.fileno())
+
     def _run(self) -> None:
         while not self._stopping.wait(SECONDS_BETWEEN):
-            # Trouble with the disk is for the writer to report, which meets it too.
-            with suppress(OSError), self._log.open("r+b") as log:
-                os.fsync(log.fileno())
+            self.sync()

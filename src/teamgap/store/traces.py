@@ -7,6 +7,7 @@ from teamgap.core.events import Asked, Event, Reply
 from teamgap.core.fixes.interventions import interventions_of, reaching
 from teamgap.core.plan import Plan
 from teamgap.core.rules.chat import Chats, Message, defuse, parsed_arguments, reply_message, with_system
+from teamgap.core.stored_programs.names import SIMULATED_USER
 from teamgap.core.trace import CONVERSATION, ModelCall, Trace
 from teamgap.store.reader import Store
 from teamgap.wire.formats import FORMATS
@@ -52,7 +53,7 @@ def stored_requests(store: Store, plan: Plan, events: Mapping[int, Event] | None
             is_answered=facts.get("status") == 200,
             model=request.model,
             settings=wire.settings(body),
-            interventions=reaching(names[reply.seat], interventions),
+            interventions=reaching(names[reply.seat], () if names[reply.seat] == SIMULATED_USER else interventions),
         )
         calls.append(call)
     return calls

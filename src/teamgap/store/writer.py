@@ -77,6 +77,11 @@ class Writer(Store):
         self.format, self._is_writing = migrations.FORMAT, True
         self._syncer = Syncer(self.folder / FILE)
 
+    def sync(self) -> None:
+        """Return once all that is committed would outlast a power cut. Any thread may call it."""
+        if self._syncer:
+            self._syncer.sync()
+
     def close(self) -> None:
         if self._syncer:
             self._syncer.stop()

@@ -11,7 +11,7 @@ from teamgap.core.fixes.built_in import BUILT_IN_FIXES, TeamProfile
 from teamgap.core.fixes.interventions import AgentId
 from teamgap.core.plan import Plan
 from teamgap.core.results import Result, Spend
-from teamgap.core.stored_programs.names import ONE_CALL
+from teamgap.core.stored_programs.names import ONE_CALL, SIMULATED_USER
 from teamgap.cost.estimate import Rate
 from teamgap.cost.pilot import Pilot
 from teamgap.cost.preview import Preview
@@ -67,6 +67,7 @@ class ProgramTarget(Target[SystemEnvironment]):
         calls = Counter[str]()
         for seat in (seat for detail in details for seat in detail.get("seats", [])):
             calls[seat["name"]] += seat["calls"]
+        del calls[SIMULATED_USER]
         return TeamProfile(
             [name for name, _ in calls.most_common()],
             {seat["name"] for detail in details for seat in detail.get("seats", []) if seat["tool_results"]},
@@ -115,7 +116,9 @@ class ProgramTarget(Target[SystemEnvironment]):
             if result.plan.label == "team"
             for seat in result.grade.detail.get("seats", [])
         )
-        return list(dict.fromkeys([*map(str, team.agents), *sorted({seat["name"] for seat in later})]))
+        return list(
+            dict.fromkeys([*map(str, team.agents), *sorted({seat["name"] for seat in later} - {SIMULATED_USER})])
+        )
 
     def downgrades(self, subject: Subject, agents: Sequence[AgentId], models: Sequence[str]) -> list[Downgrade]:
         options: list[str | None] = [*models, None] if len(agents) > 1 else [*models]

@@ -21,6 +21,8 @@ Teams = str | Sequence[Agents]
 What = PathLike | AnyGame | System | Mapping[str, Any]
 """An environment, its name or `MODULE:NAME`; a system or its file; or a study, as a file or a dict."""
 
+NO_USER_IN_A_GAME = "--user plays the user of a system's tasks, and a game has none; leave it out"
+
 
 @dataclass(frozen=True, kw_only=True)
 class StudyOverrides:
@@ -34,13 +36,14 @@ class StudyOverrides:
     settings: Mapping[str, Any] | None = None
     instances: PathLike | None = None
     judge: AgentLike | None = None
+    user: AgentLike | None = None
     seed: int | None = None
 
     @property
     def agents(self) -> list[Agents]:
-        """The judge, the models, and each team."""
+        """The judge, the simulated user, the models, and each team."""
         teams = [self.teams] if isinstance(self.teams, str) else self.teams
-        return [self.judge or (), self.models, *teams]
+        return [self.judge or (), self.user or (), self.models, *teams]
 
 
 def agent_names(*groups: Agents) -> list[list[str]]:
@@ -86,7 +89,7 @@ def study_from(what: What, given: StudyOverrides, environments: Environments, st
         raise InputError(f"-n must be 1 or more, not {given.n}")
     if given.skip is not None and given.skip < 0:
         raise InputError(f"--skip must be 0 or more, not {given.skip}")
-    judges, models, *teams = agent_names(*given.agents)
+    judges, users, models, *teams = agent_names(*given.agents)
     changes: dict[str, Any] = {
         "conditions": given.conditions or None,
         "n": given.n,
@@ -101,6 +104,9 @@ def study_from(what: What, given: StudyOverrides, environments: Environments, st
         each["settings"].update(given.settings or {})
         each["env"] = take_environment(each["env"], environments)
     data["judge"] = judges[0] if judges else study.judge
+    data["user"] = users[0] if users else study.user
+    if data["user"] and all(isinstance(environments[each["env"]], Environment) for each in data["experiments"]):
+        raise InputError(NO_USER_IN_A_GAME)
     data["seed"] = study.seed if given.seed is None else given.seed
     return validate(Study, data, "the command")
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from teamgap.api.shared.arguments import StudyOverrides, What, is_study, study_from, take_environment
+from teamgap.api.shared.arguments import NO_USER_IN_A_GAME, StudyOverrides, What, is_study, study_from, take_environment
 from teamgap.api.shared.systems import is_system
 from teamgap.core.environment import AnyEnvironment, Environment
 from teamgap.core.errors import InputError
@@ -52,6 +52,8 @@ def _study(envs: Sequence[What], given: StudyOverrides, environments: Environmen
         raise InputError(
             "--instances belongs to one environment; name it, as in: teamgap diagnose menu --instances ..."
         )
+    if given.user:
+        raise InputError(NO_USER_IN_A_GAME)
     study = study_from({"env": ""}, replace(given, settings=None), environments)
     (template,) = study.experiments
     named = (

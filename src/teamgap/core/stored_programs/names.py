@@ -16,6 +16,10 @@ ASKED_ALONE = "You have no tools and no teammates now. Give your final answer to
 """It closes the question of `solo-split`."""
 POOLED_RESULTS = "Your teammates' tool results so far:"
 """It opens the note that gives an agent the results of others."""
+SIMULATED_USER = "simulated-user"
+"""The seat of the model that plays a task's user. It is no part of the program."""
+NO_RECORDED_RESPONSE = "`tools: recorded` has no response"
+"""It opens the problem of an episode that has no score for that reason."""
 
 
 def finding_of(result: Result, kind: str) -> str:
@@ -26,3 +30,8 @@ def finding_of(result: Result, kind: str) -> str:
 def failure_of(result: Result) -> str:
     """Return how the program failed to give an answer, or "" if it gave one."""
     return finding_of(result, CRASHED) or finding_of(result, DID_NOT_END)
+
+
+def lacks_a_response(result: Result) -> bool:
+    """Whether a play was ended at a write that could be neither sent nor answered."""
+    return result.problem.startswith(NO_RECORDED_RESPONSE)

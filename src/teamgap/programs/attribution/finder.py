@@ -39,6 +39,10 @@ class SeatFinder:
         self._settled: dict[tuple[Told | None, str, tuple[str, ...], bool], int] = {}
         self._sittings: dict[int, _SeatHistory] = {}
 
+    def hear(self, message: str) -> None:
+        """Take the user's latest message as the task."""
+        self._task = message.strip()
+
     def seat_of(self, prompt: str, request: Request, told: Told | None = None) -> int:
         """Return the number of the seat that made a request, whose masked system prompt is `prompt`."""
         has_prompt = bool(prompt.strip())

@@ -18,7 +18,7 @@ class Seats:
 
     def __init__(self, known: Sequence[Seat], named: Mapping[str, Sequence[str]]) -> None:
         self.all: list[Seat] = list(known)
-        self._markers = {_spaced(text): self._place_of(name) for name, texts in named.items() for text in texts}
+        self._markers = {_spaced(text): self.named(name) for name, texts in named.items() for text in texts}
         self._unmatched = set(self._markers.values()) - set(range(len(known)))
         self._is_in_system_prompt: dict[str, bool] = {}
         self._found = {_identity(seat): number for number, seat in enumerate(known) if not (seat.named or seat.told)}
@@ -155,7 +155,8 @@ class Seats:
         if self._is_in_system_prompt.setdefault(best, is_in_system_prompt) != is_in_system_prompt:
             self.doubt(f"The text of {name} is in a system prompt, and also in a request with another prompt.")
 
-    def _place_of(self, name: str) -> int:
+    def named(self, name: str) -> int:
+        """Return the seat that has this name, which no request needs to show. It is added if it is new."""
         names = [seat.name for seat in self.all]
         usable = seat_name(name)
         if usable in names:

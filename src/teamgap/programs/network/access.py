@@ -4,16 +4,27 @@ import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from aiohttp import web
 from yarl import URL
 
 from teamgap.programs.network.incoming import Incoming
-from teamgap.programs.network.links import basic_login
+from teamgap.programs.network.links import Link, basic_login
 from teamgap.secrets.keys import keep_token, scrub
 
 Handler = Callable[[Incoming], Awaitable[web.StreamResponse]]
 USER = "teamgap"
+
+
+class ToolGate(Protocol):
+    """Decides what becomes of all that is no model call."""
+
+    async def answer(self, link: Link, url: URL, http: web.BaseRequest, body: bytes | None) -> web.StreamResponse:
+        """`body` is None if it has not been read yet."""
+
+    async def admits_unread(self, origin: URL) -> bool:
+        """Return whether a connection may go through whose requests cannot be read."""
 
 
 @dataclass(eq=False)
@@ -25,6 +36,8 @@ class Access:
     """The file in which `host/watch` names each model call that it kept from passing the proxy by."""
     handler: Handler | None = None
     """Who answers its model calls. A worker between tasks has none."""
+    gate: ToolGate | None = None
+    """With none, its tools' requests are passed on as they are."""
     _unseen: str = ""
 
     @property

@@ -109,7 +109,8 @@ class Listener:
         elif _REQUEST.match(greeting):
             await self._read_requests(client, tunnel)
             return
-        await _splice(await link.connect(), client)
+        if access.gate is None or await access.gate.admits_unread(link.origin):
+            await _splice(await link.connect(), client)
 
     async def _may_open(self, link: Link) -> bool:
         """Where teamgap cannot vouch for a tool's server, the program meets it itself, and judges its certificate."""

@@ -18,10 +18,14 @@ async def relay(link: Link, url: URL, request: web.BaseRequest, body: bytes | No
             return await _relay_socket(link, url, request)
         return await _relay_request(link, url, request, body)
     except (aiohttp.ClientError, OSError, ValueError, Fault):
-        # On its own the program would have had a broken connection too, and no status.
-        if request.transport:
-            request.transport.abort()
-        return web.Response(status=502)
+        return broken_off(request)
+
+
+def broken_off(request: web.BaseRequest) -> web.Response:
+    """On its own the program would have had a broken connection too, and no status."""
+    if request.transport:
+        request.transport.abort()
+    return web.Response(status=502)
 
 
 def is_websocket(request: web.BaseRequest) -> bool:

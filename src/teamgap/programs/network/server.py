@@ -55,7 +55,7 @@ class Proxy:
         if access is None:
             challenge = {"Proxy-Authenticate": 'Basic realm="teamgap"'}
             return web.Response(status=407, headers=challenge, text="This proxy serves only teamgap's own workers.")
-        body = None
+        body, gate = None, access.gate
         if self._servers.may_be_a_call(request.method, url, request.content_type):
             try:
                 body = await request.clone(client_max_size=MOST_REQUEST_BYTES).read()
@@ -65,7 +65,7 @@ class Proxy:
                 return web.Response(status=400)
         found = self._servers.recognise(request.method, url, body or b"", is_websocket(request))
         if found is None:
-            return await relay(self._links.to(url), url, request, body)
+            return await (gate.answer if gate else relay)(self._links.to(url), url, request, body)
         return await _answer(access, url, found, request, body or b"")
 
     def _addressed(self, tunnel: Tunnel | None, request: web.BaseRequest) -> tuple[Access | None, URL]:

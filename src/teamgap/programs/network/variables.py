@@ -40,6 +40,7 @@ class WorkerVariables:
             "certificate": self._authority.certificate.decode(),
             "report": str(access.report),
             "direct": self._direct,
+            "diverts_all": access.gate is not None,
             "hosts": KNOWN_HOSTS.pattern,
             "paths": PAID_PATHS,
             "variables": ADDRESS_VARIABLES,

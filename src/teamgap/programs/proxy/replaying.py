@@ -18,7 +18,7 @@ def responder_for(shared: Shared, store: Store, plan: Plan, task: Task, journal:
     def recording(calls: Iterable[Recorded], withheld: Recorded | None = None) -> Recording:
         # These cost nothing, and are made again: the model may have more room by now, or be there at last.
         usable = (call for call in calls if call.exchange.facts.get("rejected") not in ("overflow", "stop"))
-        return Recording(usable, shared.masker, task_text, withheld)
+        return Recording(usable, shared.masker, task.whole_text, withheld)
 
     source_calls = []
     if source := plan.parent or plan.base:

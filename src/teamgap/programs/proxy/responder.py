@@ -11,7 +11,10 @@ import orjson
 
 from teamgap.core.events import MUTED_AUTHOR, USER, Reply
 from teamgap.core.results import Spend
+from teamgap.core.rules.table import Question
 from teamgap.core.stored_programs.exchange import Exchange
+from teamgap.core.stored_programs.names import SIMULATED_USER
+from teamgap.engine.calls import Caller
 from teamgap.engine.recorder import Recorder
 from teamgap.programs.attribution.calls import Call, hosted_results_in
 from teamgap.programs.attribution.seats import Seats
@@ -56,6 +59,8 @@ class PendingCall:
     made_up: MadeUp | None = None
     """What a muted seat says."""
     votes: int = 1
+    caller: Caller | None = None
+    """Who answers the simulated user's call. The program's go where it sent them."""
 
 
 @dataclass
@@ -68,6 +73,11 @@ class Responder(ABC):
     rejections: dict[int, tuple[Fault, Reply]] = field(default_factory=dict, init=False)
     """For each seat whose last call was turned away or refused, why."""
     held: HeldState = field(default_factory=HeldState, init=False)
+
+    @property
+    def program_calls(self) -> list[Call]:
+        """All but the simulated user's."""
+        return [call for call in self.calls if self.shared.seats.all[call.seat].name != SIMULATED_USER]
 
     @abstractmethod
     async def respond(self, asking: PendingCall) -> Exchange: ...
@@ -125,6 +135,8 @@ class EpisodeResponder(Responder):
         elif inherited:
             reply = replace(inherited.reply, replayed=True, at=round(time.time(), 3))
             exchange = replace(inherited.exchange, request=transfer.body)
+        elif asking.caller:
+            reply, exchange, hold = await self._call_as_user(asking, asking.caller)
         elif asking.votes > 1:
             reply, exchange, hold = await self._vote(asking)
         else:
@@ -161,6 +173,11 @@ class EpisodeResponder(Responder):
         asking.transfer.content_type = transfers[chosen].content_type
         asking.transfer.reply_holds_key = transfers[chosen].reply_holds_key
         return votes[chosen]
+
+    async def _call_as_user(self, asking: PendingCall, caller: Caller) -> tuple[Reply, Exchange, int | None]:
+        """Whatever kind of agent it is, its reply is stored in the form of the request."""
+        reply, hold = await self.recorder().call(caller, Question(asking.request.messages(), asking.seat))
+        return reply, _written(asking.transfer, MadeUp(reply.text), reply.author)[1], hold
 
     async def _call(self, transfer: Transfer, seat: int) -> tuple[Reply, Exchange, int | None]:
         caller = self.shared.upstreams.caller(transfer.incoming, transfer.request.model)

@@ -47,10 +47,13 @@ class Flaw(NamedTuple):
 @dataclass
 class Steering:
     controls: Controls
-    task_text: str
+    task_texts: list[str]
+    """The task's input, or the user's messages so far. A simulated user's goal is never among them."""
     team_replies: Sequence[Reply] = ()
     """Those of the team's own episode, where this one draws on it."""
     one_call: OneCall | None = None
+    impossible: str = ""
+    """Why the condition cannot be played on this task. Nothing is then changed."""
     _fetched: dict[int, list[Item]] = field(default_factory=lambda: defaultdict(list))
     _notes: Notes = field(default_factory=lambda: Notes(POOLED_RESULTS))
     _task_notes: Notes = field(default_factory=lambda: Notes(_TASK_HEADING))
@@ -72,8 +75,8 @@ class Steering:
         else:
             lines = self.controls.results_for(request, seat, seats, calls, self._fetched)
             sent = self._notes.attach(wire, sent, request, seat, calls, lines)
-            if self.controls.lacks_the_task(request, seat, seats, calls, self.task_text):
-                sent = self._task_notes.attach(wire, sent, request, seat, calls, [self.task_text])
+            if lacking := [t for t in self.task_texts if self.controls.lacks_the_task(request, seat, seats, calls, t)]:
+                sent = self._task_notes.attach(wire, sent, request, seat, calls, lacking)
         self._has_changed |= sent is not body
         return sent
 
@@ -113,6 +116,8 @@ class Steering:
 
     def flaw(self, calls: Sequence[Call], seats: Sequence[Seat], answer: str) -> Flaw | None:
         """Return why the episode's score may tell of teamgap's change, and not of the team."""
+        if self.impossible:
+            return Flaw(NOT_AS_PLANNED, self.impossible)
         if self.one_call:
             asked = _calls_of(self.one_call.seat, calls)[self.one_call.earlier :][:1]
             if not asked or not flow.gave(asked[0].reply, answer):
@@ -130,14 +135,16 @@ class Steering:
 
 def steering_for(store: Store, plan: Plan, task: Task) -> Steering:
     controls = Controls(interventions_of(plan), is_pooled=plan.sight == "pooled" and "who" not in plan.changes)
-    source = plan.base or plan.parent
+    source, texts = plan.base or plan.parent, [] if task.is_conversation else [as_text(task.input)]
     if source is None:
-        return Steering(controls, as_text(task.input))
+        return Steering(controls, texts)
     events = store.events(source, prompt_at=-1)
     replies = {index: event for index, event in events.items() if isinstance(event, Reply)}
-    steering = Steering(controls, as_text(task.input), list(replies.values()))
+    steering = Steering(controls, texts, list(replies.values()))
     if plan.changes.get("who") != ONE_CALL or not replies:
         return steering
+    if task.is_conversation:
+        return replace(steering, impossible="one call cannot hold a conversation")
     ending = next(event.data for event in events.values() if isinstance(event, Noted) and event.kind == "outcome")
     place = ending["final_call"] or max(replies)
     final = replies[place]

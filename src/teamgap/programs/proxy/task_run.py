@@ -3,14 +3,16 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from aiohttp import web
 from multidict import CIMultiDict
 
+from teamgap.core.events import Reply
+from teamgap.core.rules.chat import Message
 from teamgap.core.stored_programs.exchange import Exchange
 from teamgap.programs.attribution.finder import SeatFinder
 from teamgap.programs.network.incoming import Incoming
@@ -62,6 +64,8 @@ class TaskRun:
         self.in_flight: set[asyncio.Future[Any]] = set()
         self.stopwatch = Stopwatch()
         """The program's own time. It stands still while a call waits for us or for a model."""
+        self.chat: list[Message] = []
+        """What the user and the program have said, if the task is a conversation."""
         self._finder = SeatFinder(self._shared.seats, responder.task_text)
         self._state = ProviderState(responder.held)
         self._deliveries: dict[str, list[_Delivery]] = defaultdict(list)
@@ -78,8 +82,31 @@ class TaskRun:
             replayed = self._state.replayed_response(incoming)
             return await self._pass_through(incoming) if replayed is None else replayed
         except Exception as error:
-            self._interrupt(error)
+            self.interrupt(error)
             return web.Response(status=400, text=_ENDED)
+
+    def hear(self, message: str) -> None:
+        """Take in the user's next message."""
+        self.chat.append({"role": "user", "content": message})
+        self.steering.task_texts.append(message)
+        self._finder.hear(message)
+
+    async def ask(self, asking: PendingCall) -> Reply:
+        """Return the reply to a call of the simulated user. It is counted as the program's are, and never changed."""
+        await self.settle()
+        self._count_call()
+        await asyncio.shield(self._start(asking))
+        return next(call.reply for call in reversed(self.responder.calls) if call.seat == asking.seat)
+
+    @contextmanager
+    def waited_for(self) -> Iterator[None]:
+        """Keep the task from ending before a request has, since its failure must keep the task from a score."""
+        self.in_flight.add(ended := asyncio.get_running_loop().create_future())
+        try:
+            yield
+        finally:
+            self.in_flight.discard(ended)
+            ended.set_result(None)
 
     async def settle(self) -> None:
         """Wait for the calls in flight. They are paid for, whatever became of the program."""
@@ -93,15 +120,15 @@ class TaskRun:
         return any(not each.is_delivered and each.transfer.was_held_up for each in deliveries)
 
     async def _pass_through(self, incoming: Incoming) -> web.StreamResponse:
-        """The task does not end before this request has, since its failure must keep the task from a score."""
-        self.in_flight.add(ended := asyncio.get_running_loop().create_future())
-        try:
+        with self.waited_for():
             response = await pass_through(self._shared.upstreams, incoming, self.stopwatch, self.responder.recorder())
             self._state.note(incoming, response)
             return response
-        finally:
-            self.in_flight.discard(ended)
-            ended.set_result(None)
+
+    def _count_call(self) -> None:
+        self._requests += 1
+        if self._requests > self.max_calls:
+            raise EndlessCalls
 
     async def _handle_chat(self, wire: Format, incoming: Incoming) -> web.StreamResponse:
         if self._ending:
@@ -112,9 +139,7 @@ class TaskRun:
             request = self.responder.held.read(wire, without_keys(body))
         except (ValueError, TypeError) as error:
             return web.Response(status=400, body=wire.error(f"teamgap cannot read this request: {error}"))
-        self._requests += 1
-        if self._requests > self.max_calls:
-            raise EndlessCalls
+        self._count_call()
         if reason := self._state.why_not_followed(request):
             endpoint = self._shared.upstreams.caller(incoming, request.model).endpoint
             endpoint.stopped = f"teamgap cannot follow what the provider holds for the program: {reason}"
@@ -178,22 +203,26 @@ class TaskRun:
         return abandoned
 
     def _send(self, key: str, asking: PendingCall, incoming: Incoming) -> _Delivery:
+        delivery = _Delivery(self._start(asking), asking.transfer, incoming.http)
+        self._deliveries[key].append(delivery)
+        return delivery
+
+    def _start(self, asking: PendingCall) -> asyncio.Future[Exchange]:
         work = asyncio.ensure_future(self.responder.respond(asking))
         self.in_flight.add(work)
         self.stopwatch.pause()
         work.add_done_callback(self._ended)
-        delivery = _Delivery(work, asking.transfer, incoming.http)
-        self._deliveries[key].append(delivery)
-        return delivery
+        return work
 
     def _ended(self, work: asyncio.Future[Exchange]) -> None:
         self.in_flight.discard(work)
         self._ending.discard(work)
         self.stopwatch.resume()
         if not work.cancelled() and (error := work.exception()):
-            self._interrupt(error)
+            self.interrupt(error)
 
-    def _interrupt(self, error: BaseException) -> None:
+    def interrupt(self, error: BaseException) -> None:
+        """End the task before the program does."""
         # An outage outranks an endless loop, which may only be the program's way of retrying.
         if self.interruption.done() and isinstance(self.interruption.result(), EndlessCalls):
             self.interruption = asyncio.get_running_loop().create_future()

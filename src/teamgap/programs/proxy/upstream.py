@@ -39,7 +39,8 @@ class Transfer:
     """One call on its way: what is sent, and what has come back."""
 
     wire: Format
-    incoming: Incoming
+    sent_as: Incoming | None
+    """The simulated user's calls come by no connection."""
     body: Body
     request: Request
     written: Body
@@ -67,6 +68,11 @@ class Transfer:
     has_all_room: bool = False
     """That cap is the highest that the budget could pay for."""
     began: float = field(default_factory=time.monotonic)
+
+    @property
+    def incoming(self) -> Incoming:
+        assert self.sent_as is not None
+        return self.sent_as
 
 
 @dataclass(frozen=True, slots=True)

@@ -79,6 +79,9 @@ class Masker:
         """Return a text with a mark for each value that may be fresh."""
         return _marked(text, self.values(text))
 
+    def is_an_id(self, text: str) -> bool:
+        return any(not each.is_time for each in self.values(text))
+
     def split(self, wire: Format, body: Body) -> Split:
         walk = _Walk(self.values, wire.volatile, keeps_call_ids=continues_history(wire, body))
         return Split({name: walk.field(name, value) for name, value in _fields(wire, body)}, walk.found)

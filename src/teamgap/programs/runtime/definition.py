@@ -9,6 +9,7 @@ from teamgap.core.plan import fingerprint
 from teamgap.programs.runtime.workers import Files
 from teamgap.programs.system_file import System
 
+RECORDED_TOOLS = "tools: recorded"
 _MOST_CODE_BYTES = 2**22
 _MOST_DATA_FILES = 200
 

@@ -8,13 +8,16 @@ from teamgap.core.text import as_text
 from teamgap.core.wording import counted
 from teamgap.programs.attribution import findings
 from teamgap.programs.attribution.flow import Flow, final_call
+from teamgap.programs.conversation.talk import talk
+from teamgap.programs.conversation.user import SimulatedUser
 from teamgap.programs.proxy.controls import result_lines
 from teamgap.programs.proxy.journal import Journal
 from teamgap.programs.proxy.responder import Responder
 from teamgap.programs.proxy.task_run import EndlessCalls, TaskRun
 from teamgap.programs.runtime.workers import ProgramOutcome, Worker
 from teamgap.programs.tasks import Task
-from teamgap.secrets.keys import hide_keys, restore_keys_in
+from teamgap.programs.tools.gates import Unrecorded
+from teamgap.secrets.keys import hide_keys, hide_keys_in, restore_keys_in
 from teamgap.wire.faults import Fault
 
 NO_CALL = (
@@ -31,9 +34,15 @@ def failure_before_any_call(outcome: ProgramOutcome) -> str:
     return f"{outcome.problem} (before its first model call)"
 
 
-async def play_to_end(worker: Worker, run: TaskRun, task: Task, seconds: float) -> ProgramOutcome:
+async def play_to_end(
+    worker: Worker, run: TaskRun, task: Task, user: SimulatedUser | None, seconds: float
+) -> ProgramOutcome:
     """Return what the program did. Raise what interrupted it, since an outage is never scored."""
-    playing = asyncio.ensure_future(worker.call([restore_keys_in(task.input)], seconds, run.stopwatch.sleep))
+    playing = asyncio.ensure_future(
+        talk(worker, run, task, user, seconds)
+        if task.is_conversation
+        else worker.call([restore_keys_in(task.input)], seconds, run.stopwatch.sleep)
+    )
     endings: list[asyncio.Future[Any]] = [playing, run.interruption]
     try:
         await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
@@ -45,6 +54,8 @@ async def play_to_end(worker: Worker, run: TaskRun, task: Task, seconds: float) 
         await worker.stop()
     await run.settle()
     if run.interruption.done():
+        if isinstance(run.interruption.result(), Unrecorded):
+            return ProgramOutcome(None, "unrecorded", str(run.interruption.result()))
         if not isinstance(run.interruption.result(), EndlessCalls):
             raise run.interruption.result()
         stopped = f"the program was stopped after {counted(run.max_calls, 'model call')}"
@@ -68,11 +79,13 @@ def lasting_rejection(responder: Responder, is_changed: bool) -> Fault | None:
     return None
 
 
-def log_outcome(journal: Journal, run: TaskRun, task: Task, outcome: ProgramOutcome) -> None:
+def log_outcome(journal: Journal, run: TaskRun, task: Task, outcome: ProgramOutcome, **more: Any) -> None:
     """Log all that grading and the other rungs need, so that neither needs the program."""
     calls, seats = sorted(run.responder.calls, key=lambda call: call.index), run.responder.shared.seats.all
     answer = hide_keys(as_text(outcome.value))
-    flow, final = Flow(calls), final_call(calls, answer)
+    flow, final = Flow(calls), final_call(sorted(run.responder.program_calls, key=lambda call: call.index), answer)
+    if task.is_conversation:
+        more["conversation"] = hide_keys_in(run.chat)
     if_lost = findings.findings(flow, seats, as_text(task.expected), 0.0, answer)
     flaw = run.steering.flaw(calls, seats, answer)
     journal.close(flow.audiences(), seats)
@@ -88,4 +101,5 @@ def log_outcome(journal: Journal, run: TaskRun, task: Task, outcome: ProgramOutc
         depends_on=[[index, sorted(earlier)] for index, earlier in flow.depends_on().items()],
         if_lost=[vars(finding) for finding in if_lost],
         team=findings.seat_summary(flow, seats),
+        **more,
     )

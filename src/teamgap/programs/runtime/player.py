@@ -3,7 +3,9 @@
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 from teamgap.core.environment import Instance
 from teamgap.core.errors import InputError, TeamgapError
@@ -11,11 +13,12 @@ from teamgap.core.events import Event
 from teamgap.core.fixes.interventions import named_agents
 from teamgap.core.plan import Plan
 from teamgap.core.results import Spend
-from teamgap.core.stored_programs.names import SOLO
+from teamgap.core.stored_programs.names import SIMULATED_USER, SOLO
 from teamgap.core.text import as_text
 from teamgap.engine.agent_pool import AgentPool
 from teamgap.engine.recorder import Recorder
 from teamgap.programs.attribution.seats import Seats
+from teamgap.programs.conversation.user import SimulatedUser, simulated_user
 from teamgap.programs.proxy.journal import Journal
 from teamgap.programs.proxy.outside import outside_a_task
 from teamgap.programs.proxy.replaying import responder_for
@@ -24,7 +27,7 @@ from teamgap.programs.proxy.steering import steering_for
 from teamgap.programs.proxy.task_run import TaskRun
 from teamgap.programs.proxy.upstreams import Upstreams
 from teamgap.programs.replay.masking import Masker
-from teamgap.programs.runtime.definition import Sources
+from teamgap.programs.runtime.definition import RECORDED_TOOLS, Sources
 from teamgap.programs.runtime.endings import (
     NO_CALL,
     failure_before_any_call,
@@ -37,14 +40,24 @@ from teamgap.programs.runtime.precheck import Precheck
 from teamgap.programs.runtime.rehearsal import RehearsalRunner, StoredPlay
 from teamgap.programs.runtime.workers import Files, ProgramOutcome
 from teamgap.programs.scoring import rules as scoring
-from teamgap.programs.system_file import Program, System
+from teamgap.programs.system_file import TO_PLAY_AGAIN, Program, System
 from teamgap.programs.tasks import Task
+from teamgap.programs.tools.gates import FirstPlay, LaterPlay, ToolPlay
+from teamgap.programs.tools.recordings import ToolRecordings, key_of
 from teamgap.secrets.keys import restore_keys_in, restore_keys_in_answer
 from teamgap.wire.faults import Fault
 
 _EDITED = "was edited after this run began, and two programs must not share a score; restore it, or use a new --out"
 _NAP_SECONDS = 0.05
 _MOST_TASKS_WITHOUT_A_CALL, _MOST_TASKS_PAST_A_BUDGET = 8, 3
+
+
+class _Played(NamedTuple):
+    run: TaskRun
+    outcome: ProgramOutcome
+    gate: ToolPlay | None
+    score: float | None = None
+    """That of the user's own scorer, where it could not wait."""
 
 
 class ProgramPlayer:
@@ -59,19 +72,33 @@ class ProgramPlayer:
         self._sources = Sources(system)
         self._playing: list[str] = []
         """The program of each task that is in play, or waits for its turn."""
-        self._seen_to_call = {str(system.system)} if seats.all else set()
+        self._seen_to_call = {str(system.system) for seat in seats.all if seat.name != SIMULATED_USER}
         self._tasks_without_a_call = Counter[str]()
+        self._user: SimulatedUser | None = None
 
-    async def open(self) -> None:
+    async def open(self, needs_a_user: bool) -> None:
         """Load the user's code, or raise InputError."""
         setup = self._agent_pool.setup
-        if edited := self._sources.edited(setup.metadata.definitions.get(self._system.name, {})):
+        definition = setup.metadata.definitions.get(self._system.name, {})
+        if edited := self._sources.edited(definition):
             raise InputError(f"{edited[0]} {_EDITED}")
+        if definition and (RECORDED_TOOLS in definition) != (self._system.tools == "recorded"):
+            raise InputError(
+                f"{setup.folder} began {'with' if RECORDED_TOOLS in definition else 'without'} `{RECORDED_TOOLS}`; "
+                "keep to that, or use a new --out, in which each task's tools will run again"
+            )
+        if needs_a_user:
+            self._user = await simulated_user(self._agent_pool, self._system.name)
         await self._pool.start()
 
     @cached_property
     def stage(self) -> RehearsalRunner:
-        return RehearsalRunner(self._system, self._shared, self._pool, self._agent_pool.store)
+        store = self._agent_pool.store
+        return RehearsalRunner(self._system, self._shared, self._pool, store, self._user, self._recordings)
+
+    @cached_property
+    def _recordings(self) -> ToolRecordings | None:
+        return ToolRecordings(self._agent_pool.store) if self._system.tools == "recorded" else None
 
     @cached_property
     def _precheck(self) -> Precheck:
@@ -82,6 +109,8 @@ class ProgramPlayer:
 
     def is_stopped(self, plan: Plan) -> bool:
         agent_pool = self._agent_pool
+        if self._user and self._user.caller().endpoint.stopped:
+            return True
         return self._shared.upstreams.is_stopped or bool(
             agent_pool.halts or (agent_pool.budget and agent_pool.budget.reached)
         )
@@ -94,7 +123,7 @@ class ProgramPlayer:
             await self._play(plan, instance, journal)
         (ending,) = journal.notes("outcome")
         if self._system.score.startswith("py:") and not ending["failure"] and not journal.notes("score"):
-            journal.note("score", score=await self._own_score(ending["answer"], instance))
+            journal.note("score", score=await self._own_score(ending["answer"], instance, ending.get("conversation")))
         return journal.log()
 
     async def _play(self, plan: Plan, task: Task, journal: Journal) -> None:
@@ -102,29 +131,34 @@ class ProgramPlayer:
         program = str(self._program_of(plan))
         self._playing.append(program)
         try:
-            run, outcome = await self._play_undisturbed(plan, task, journal)
+            played = await self._play_undisturbed(plan, task, journal)
         finally:
             self._playing.remove(program)
-        if not run.responder.calls and not await self._makes_calls(program):
-            raise TeamgapError(_without_a_call(outcome))
-        self._log(plan, task, run, outcome, journal)
+        if not played.run.responder.program_calls and not await self._makes_calls(program):
+            raise TeamgapError(_without_a_call(played.outcome))
+        self._log(plan, task, played, journal)
 
-    async def _play_undisturbed(self, plan: Plan, task: Task, journal: Journal) -> tuple[TaskRun, ProgramOutcome]:
+    async def _play_undisturbed(self, plan: Plan, task: Task, journal: Journal) -> _Played:
         program, store = self._program_of(plan), self._agent_pool.store
         first = plan.parent or plan.base
         source = StoredPlay.stored(store, first, task, program) if first else None
         while True:
-            async with self._precheck.turn(program, source) as turn:
-                run, outcome = await self._run_program(plan, task, journal)
+            first_or_not = self._recordings.turn(task) if self._recordings else nullcontext(False)
+            async with first_or_not as is_first, self._precheck.turn(program, source) as turn:
+                played = await self._run_program(plan, task, journal, is_first)
+                run, outcome = played.run, played.outcome
                 calls, answer = run.responder.calls, as_text(outcome.value)
                 episode = StoredPlay(plan, task, program, answer, outcome.failure, {call.index for call in calls})
-                self._precheck.note(episode, calls, outcome.files)
-                if not calls:
+                self._precheck.note(episode, run.responder.program_calls, outcome.files)
+                if not run.responder.program_calls:
                     self._count_without_a_call(str(program), outcome)
+                # The scorer may look at the state, which the next reset wipes.
+                if self._system.reset and self._system.score.startswith("py:") and not outcome.failure:
+                    played = played._replace(score=await self._own_score(answer, task, run.chat))
             is_a_loss = source is None and self._may_have_lost(task, outcome)
             if not await self._precheck.was_disturbed(episode, turn, outcome.files, is_a_loss):
-                return run, outcome
-            if self._system.tools != "repeatable":
+                return played
+            if not self._system.tools:
                 raise Fault("error", "another copy of the program used one of its files at the same time")
 
     def _may_have_lost(self, task: Task, outcome: ProgramOutcome) -> bool:
@@ -133,11 +167,14 @@ class ProgramPlayer:
             return True
         return scoring.score(self._system.score, as_text(outcome.value), task) != 1
 
-    def _log(self, plan: Plan, task: Task, run: TaskRun, outcome: ProgramOutcome, journal: Journal) -> None:
+    def _log(self, plan: Plan, task: Task, played: _Played, journal: Journal) -> None:
+        run, outcome, gate, score = played
         calls = run.responder.calls
         self._save_sources(outcome.files)
         self._shared.seats.settle_names(sorted(calls, key=lambda call: call.index))
-        log_outcome(journal, run, task, outcome)
+        log_outcome(journal, run, task, outcome, **({"nearest_responses": gate.nearest_given} if gate else {}))
+        if score is not None:
+            journal.note("score", score=score)
         replayed = [call.reply for call in calls if call.reply.replayed and call.reply.usage]
         self._agent_pool.store.set_prefix(plan.id, sum(map(Spend.of, replayed), Spend()), 0, None)
         self._save_seats()
@@ -169,35 +206,41 @@ class ProgramPlayer:
 
     def _check_first_time(self, plan: Plan, journal: Journal) -> None:
         """Refuse to run a task's tools a second time, unless the user has allowed that."""
-        if self._system.tools == "repeatable":
+        if self._system.tools:
             return
-        remedy = "would run its tools again; if that is safe, add `tools: repeatable` to the system file"
+        remedy = f"would run its tools again; {TO_PLAY_AGAIN}"
         if plan.parent or plan.base or plan.repeat or plan.changes:
             raise TeamgapError(f"playing a task once more {remedy}")
         if journal.events:
             raise TeamgapError(f"this task was interrupted, and playing it again {remedy}")
 
-    async def _run_program(self, plan: Plan, task: Task, journal: Journal) -> tuple[TaskRun, ProgramOutcome]:
+    async def _run_program(self, plan: Plan, task: Task, journal: Journal, is_first: bool) -> _Played:
         """Return what the program did. Raise whatever must not be scored."""
         program, store = self._program_of(plan), self._agent_pool.store
         self._check_going(plan)
         responder = responder_for(self._shared, store, plan, task, journal)
         responder.own.may_rename = responder.inherited.may_rename = self._precheck.may_rename
         run = TaskRun(responder, steering_for(store, plan, task), self._system.max_calls)
+        kind = FirstPlay if is_first else LaterPlay
+        gate = self._recordings and kind(self._system, self._recordings, key_of(task), run, journal)
         try:
-            async with self._pool.worker(program, run.handle) as worker:
+            async with self._pool.playing(program, task, run.handle, gate) as worker:
                 self._check_going(plan)
                 if not journal.events:
                     # It is on disk that the task's tools may have run, before they can.
                     journal.note("begun")
                     journal.recorder.flush()
-                outcome = await play_to_end(worker, run, task, self._system.timeout)
+                if isinstance(gate, FirstPlay):
+                    await gate.begin()
+                outcome = await play_to_end(worker, run, task, self._user, self._system.timeout)
         finally:
-            if responder.calls:
+            if responder.program_calls:
                 self._seen_to_call.add(str(program))
         if fault := lasting_rejection(responder, is_changed=bool(plan.base or plan.parent)):
             raise self._halt(fault.message) if fault.kind == "stop" else fault
-        return run, outcome
+        if isinstance(gate, FirstPlay) and (responder.program_calls or not outcome.failure):
+            gate.count_as_played()
+        return _Played(run, outcome, gate)
 
     def _check_going(self, plan: Plan) -> None:
         if self.is_stopped(plan):
@@ -216,9 +259,10 @@ class ProgramPlayer:
             await asyncio.sleep(_NAP_SECONDS)
         return program in self._seen_to_call
 
-    async def _own_score(self, answer: str, task: Task) -> float:
+    async def _own_score(self, answer: str, task: Task, chat: list[Any] | None) -> float:
+        given = task.as_dict() | ({"conversation": chat} if chat else {})
         async with self._pool.worker(self._system.score) as worker:
-            arguments = [restore_keys_in_answer(answer), restore_keys_in(task.as_dict())]
+            arguments = [restore_keys_in_answer(answer), restore_keys_in(given)]
             outcome = await worker.call(arguments, self._system.timeout)
         if cause := self._shared.upstreams.outside_failure:
             raise Fault("stop", f"a request that the scorer may have needed got no answer: {cause}")

@@ -50,9 +50,10 @@ class Precheck:
     def __init__(self, stage: RehearsalRunner, concurrency: int, stop: Callable[[str], Fault]) -> None:
         """`stop` ends the command for a reason, and returns the fault to raise."""
         self._stage, self._pool, self._stop, self._name = stage, stage.pool, stop, stage.system.name
-        self._may_rehearse = stage.system.tools == "repeatable"
+        self._may_rehearse = stage.system.tools is not None
         self.may_rename = True
-        self._is_serial = concurrency == 1
+        # A reset would undo what another play is in the middle of.
+        self._is_serial = concurrency == 1 or stage.system.reset is not None
         self._probations: dict[str, _Probation] = defaultdict(_Probation)
         self._room = Room()
         self._scratch = Counter[str]()

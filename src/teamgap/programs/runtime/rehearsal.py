@@ -11,6 +11,7 @@ from teamgap.core.plan import Plan
 from teamgap.core.stored_programs.exchange import Exchange
 from teamgap.core.text import as_text
 from teamgap.engine.recorder import Recorder
+from teamgap.programs.conversation.user import SimulatedUser
 from teamgap.programs.proxy.responder import PendingCall, Responder, Shared, without_keys
 from teamgap.programs.proxy.steering import steering_for
 from teamgap.programs.proxy.task_run import TaskRun
@@ -21,6 +22,8 @@ from teamgap.programs.runtime.pool import Pool
 from teamgap.programs.runtime.workers import Files
 from teamgap.programs.system_file import Program, System
 from teamgap.programs.tasks import Task
+from teamgap.programs.tools.gates import LaterPlay
+from teamgap.programs.tools.recordings import ToolRecordings, key_of
 from teamgap.store.reader import Store
 from teamgap.wire.format import Format
 from teamgap.wire.request import Body
@@ -43,7 +46,7 @@ class StoredPlay:
     @property
     def has_ended(self) -> bool:
         """Whether it ended by itself. A rehearsal of one that did not would wait out the whole timeout again."""
-        return self.failure != "hung"
+        return self.failure not in ("hung", "unrecorded")
 
     @classmethod
     def stored(cls, store: Store, episode_id: str, task: Task, program: Program) -> "StoredPlay":
@@ -150,6 +153,8 @@ class RehearsalRunner:
     shared: Shared
     pool: Pool
     store: Store
+    user: SimulatedUser | None
+    recordings: ToolRecordings | None
 
     async def rehearse(self, episodes: Sequence[StoredPlay]) -> list[Departures]:
         """Play these episodes again, all at once."""
@@ -164,17 +169,20 @@ class RehearsalRunner:
     async def _one(self, episode: StoredPlay, lockstep: _Lockstep, loaded: asyncio.Barrier, copy: int) -> Departures:
         plan, task_text = episode.plan, as_text(episode.task.input)
         calls = [call for call in recorded_calls(self.store, plan.id) if call.index in episode.calls]
-        recording = Recording(calls, self.shared.masker, task_text)
+        recording = Recording(calls, self.shared.masker, episode.task.whole_text)
         prompter = _Prompter(self.shared, task_text, recording, lockstep, copy)
         run = TaskRun(prompter, steering_for(self.store, plan, episode.task), self.system.max_calls)
         departures = prompter.departures
-        async with self.pool.worker(episode.program, run.handle) as worker:
+        gate = self.recordings and LaterPlay(self.system, self.recordings, key_of(episode.task), run, None)
+        async with self.pool.playing(episode.program, episode.task, run.handle, gate) as worker:
             await loaded.wait()
             try:
-                outcome = await play_to_end(worker, run, episode.task, self.system.timeout)
+                outcome = await play_to_end(worker, run, episode.task, self.user, self.system.timeout)
             except _NoCallLeft:
                 departures.has_other_answer = True
             else:
+                if outcome.failure == "unrecorded":
+                    return Departures()  # It shows nothing of the program.
                 shapes = {self.shared.masker.marked(text) for text in (episode.answer, as_text(outcome.value))}
                 departures.has_other_answer = len(shapes) > 1 or outcome.failure != episode.failure
                 departures.files = outcome.files

@@ -18,7 +18,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -27,7 +27,7 @@ from teamgap.core.text import escape_controls, replace_unsendable
 from teamgap.programs.system_file import Program
 from teamgap.secrets.keys import hide_keys, keep_keys_in, scrub
 
-Failure = Literal["", "raised", "hung", "killed"]
+Failure = Literal["", "raised", "hung", "killed", "unrecorded"]
 Sleep = Callable[[float], Awaitable[None]]
 
 HOST = Path(__file__).parent / "host" / "launch.py"
@@ -51,6 +51,9 @@ class Files:
     scratch: Sequence[str] = ()
     """Those that it wrote, and may have read back."""
 
+    def __add__(self, other: "Files") -> "Files":
+        return Files(*(list(dict.fromkeys([*a, *b])) for a, b in zip(astuple(self), astuple(other), strict=True)))
+
 
 @dataclass(frozen=True)
 class ProgramOutcome:
@@ -59,7 +62,8 @@ class ProgramOutcome:
     value: Any = None
     """Text, or JSON data."""
     failure: Failure = ""
-    """`raised` is the program's own exception, crash or exit, `hung` a timeout, and `killed` a signal from outside."""
+    """`raised` is the program's own exception, crash or exit, `hung` a timeout, and `killed` a signal from outside.
+    `unrecorded` is a write that could be neither sent nor answered."""
     problem: str = ""
     """One line on the failure, with the end of what the program printed."""
     files: Files = field(default_factory=Files, compare=False)
@@ -68,7 +72,10 @@ class ProgramOutcome:
 class Worker:
     """Runs a program in `folder`. `environ` is laid over our own environment."""
 
-    def __init__(self, program: Program, python: str | None, folder: Path, environ: Mapping[str, str]) -> None:
+    def __init__(
+        self, program: Program, python: str | None, folder: Path, environ: Mapping[str, str], reset: str | None = None
+    ) -> None:
+        self._reset = reset
         self._program, self._python, self._folder, self._environ = program, python, folder.absolute(), dict(environ)
         self._host: _Host | None = None
 
@@ -90,7 +97,8 @@ class Worker:
             self._host = _Host(python, self._folder, self._environment(python))
         except OSError as error:
             raise InputError(f"{python} cannot be started in {self._folder}: {error.strerror}") from None
-        outcome = await self._ask(self._host, {"program": self._program, "variables": self._environ}, START_SECONDS)
+        loading = {"program": self._program, "variables": self._environ, "reset": self._reset}
+        outcome = await self._ask(self._host, loading, START_SECONDS)
         if outcome.failure:
             await self.stop()
             message = f"{name} cannot be loaded: {outcome.problem}"
@@ -107,6 +115,11 @@ class Worker:
             await self.start()
         assert self._host
         return await self._ask(self._host, arguments, timeout, sleep)
+
+    async def reset(self, task: Mapping[str, Any], seconds: float) -> ProgramOutcome:
+        """Run the function that restores the program's state, in the program's own process."""
+        assert self._host
+        return await self._ask(self._host, {"reset": task}, seconds)
 
     async def stop(self) -> None:
         """Kill the process and all that it started, and wait until they are gone."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from teamgap.core.patterns import HABITS
+from teamgap.core.stored_programs.names import SIMULATED_USER
 from teamgap.core.wording import counted
 from teamgap.reporting.verdicts.failures import failures_in_words, not_measurable_in_words
 from teamgap.reporting.verdicts.verdict import LIMITS, MEANINGS, Tone, Verdict
@@ -13,7 +14,12 @@ from teamgap.stats.workflows.diagnosis import NEGLIGIBLE, AgentLoss, Amount, Dia
 
 def agent_verdict(diagnosis: Diagnosis, repeated: Repeats) -> Verdict:
     headline, tone = _headline(diagnosis, repeated)
-    sentences = [*_cause(diagnosis), *_out_of_reach(diagnosis, repeated), *_crashes(diagnosis)]
+    sentences = [
+        *_beside_the_program(diagnosis, repeated),
+        *_cause(diagnosis),
+        *_out_of_reach(diagnosis, repeated),
+        *_crashes(diagnosis),
+    ]
     if not diagnosis.fix:
         sentences += not_measurable_in_words(diagnosis.not_measurable)
     if diagnosis.limit in ("calls", "stopped"):
@@ -48,9 +54,18 @@ def _whole(share: float | None) -> int:
     return round(100 * (share or 0))
 
 
+def _likeliest(diagnosis: Diagnosis) -> AgentLoss | None:
+    return next((each for each in diagnosis.seats if each.name != SIMULATED_USER), None)
+
+
+def _losing_user(diagnosis: Diagnosis) -> AgentLoss | None:
+    """Return the simulated user, if it is shown to be at fault and no agent loses more."""
+    return next((each for each in diagnosis.seats[:1] if each.name == SIMULATED_USER and is_at_fault(each.loss)), None)
+
+
 def _shown_at_fault(diagnosis: Diagnosis) -> AgentLoss | None:
     """Return the agent that was named for its own loss, and not only for a fix that worked on it."""
-    first = diagnosis.seats[0] if diagnosis.seats else None
+    first = _likeliest(diagnosis)
     if first is None or diagnosis.seat is None or not is_at_fault(first.loss):
         return None
     return first if isinstance(diagnosis.seat, int) or diagnosis.seat == first.name else None
@@ -78,15 +93,16 @@ def _headline(diagnosis: Diagnosis, repeated: Repeats) -> tuple[str, Tone]:
         return f"Mend {guilty.name}. {_loss_in_words(guilty)}", "loss"
     if diagnosis.seat is not None:
         return f"Mend {diagnosis.seat}. A change to it alone wins tasks back.", "loss"
+    if user := _losing_user(diagnosis):
+        return f"No agent is shown to be at fault. The simulated user loses most: {points(user.loss)}.", "open"
     if diagnosis.limit == "stopped":
         return "The diagnosis was stopped before it could name an agent.", "open"
     if not repeated.is_finished:
         return "The limit on calls came before an agent could be named.", "open"
     if repeated.left_to_guess or _is_mostly_never_won(diagnosis, repeated):
         return "Replay cannot tell which agent is at fault.", "open"
-    if not diagnosis.seats:
+    if not (first := _likeliest(diagnosis)):
         return "Too little is lost by chance to name an agent.", "open"
-    first = diagnosis.seats[0]
     return f"No agent is shown to be at fault. The likeliest, {first.name}, loses {points(first.loss)}.", "open"
 
 
@@ -105,6 +121,16 @@ def _habit(diagnosis: Diagnosis) -> str:
     if 2 * sum(each.left_out_of == "tool" for each in alike) > len(alike):
         habit = "It leaves out what its tool returned"
     return f"{habit}, in {len(alike)} of {replies}."
+
+
+def _beside_the_program(diagnosis: Diagnosis, repeated: Repeats) -> Iterator[str]:
+    if user := _losing_user(diagnosis):
+        if diagnosis.seat is not None:
+            yield f"The simulated user loses most: {points(user.loss)}."
+        yield "The simulated user is no part of your program. Word the tasks' `user` more exactly, or try another --user."
+    if repeated.unanswered:
+        tasks = counted(repeated.unanswered, "task")
+        yield f"The search left out {tasks}, where a play needed a tool's response that was not recorded."
 
 
 def _cause(diagnosis: Diagnosis) -> Iterator[str]:

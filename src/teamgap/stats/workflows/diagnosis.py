@@ -97,6 +97,8 @@ class Repeats(BaseModel):
     had_swaps: bool
     left_to_guess: str | None = None
     """An agent whose replies settle plays that were spoilt before its turn."""
+    unanswered: int = 0
+    """The tasks that were left out, since a play lacked a recorded response. They are not among `tasks`."""
 
 
 class AgentLoss(BaseModel):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from teamgap.core.plan import Plan
 from teamgap.core.results import Result
+from teamgap.core.stored_programs.names import SIMULATED_USER, lacks_a_response
 from teamgap.experiment.plays import in_turn
 from teamgap.experiment.rounds import CutShort, Procedure
 from teamgap.experiment.screening import Candidate
@@ -67,6 +68,8 @@ class AgentSearch:
     left_to_guess: str | None = None
     is_finished: bool = False
     has_swapped: bool = False
+    unanswered: set[int] = field(default_factory=set)
+    """The places of tasks with a play that lacked a recorded response. Their other plays are no fair sample."""
 
     def run(self) -> Procedure[None]:
         with suppress(CutShort):
@@ -110,12 +113,17 @@ class AgentSearch:
             self.pairs += new
             while suspect := self._suspect():
                 own = [pair for pair in self.pairs if pair.credit.agent == suspect]
-                if not (yield from replays.was_behind_already(own)):
+                if (yield from replays.was_behind_already(own)):
+                    self.left_to_guess = suspect
+                    yield from replays.examine_earlier(own)
+                elif self._suspect() != suspect:
+                    continue  # Some of those plays lacked a recorded response.
+                elif suspect == SIMULATED_USER:
+                    break
+                else:
                     self.named = suspect
                     return
-                self.left_to_guess = suspect
-                yield from replays.examine_earlier(own)
-            leader = (self.losses[0].loss.mean or 0) if self.losses else 0
+            leader = next((each.loss.mean or 0 for each in self.losses if each.name != SIMULATED_USER), 0)
             if not is_first and leader < _LOSS_WORTH_MORE_PLAYS:
                 return
 
@@ -139,12 +147,19 @@ class AgentSearch:
         # A further play of an earlier effort may be a task's only win.
         for place, own in self.plays.items():
             scored.setdefault(place, []).extend(each for each in own if each.plan.repeat >= plays)
-        self.plays, self.plays_of_each = {place: own for place, own in scored.items() if own}, plays
+        self.plays, self.plays_of_each = (
+            {place: own for place, own in scored.items() if own and place not in self.unanswered},
+            plays,
+        )
 
     def _add(self, plans: Sequence[Plan], plays: dict[int, list[Result]]) -> Procedure[None]:
         for result in (yield from self.stage.play("which tasks are sometimes lost", REPEAT, plans)):
             place = self.subject.place_of(result.plan.instance)
-            if result.score is not None and result not in plays.get(place, ()):
+            if lacks_a_response(result):
+                self.unanswered.add(place)
+            if place in self.unanswered:
+                plays.pop(place, None)
+            elif result.score is not None and result not in plays.get(place, ()):
                 plays.setdefault(place, []).append(result)
 
     def _new_pairs(self, plays: Sequence[Result], most: int) -> list[PlayPair]:
@@ -169,10 +184,11 @@ class AgentSearch:
         return Case(self.target, result, _score(result), self.log_of(result.plan.id))
 
     def _suspect(self) -> str | None:
-        """Work out each agent's loss, and return the one that is shown to be at fault."""
+        """Work out each agent's loss, and return the one that is shown to be at fault. The simulated user comes last."""
         seen = (agent for pair in self.pairs for case in (pair.wins[0], pair.lost) for agent in agents_in(case))
         self.losses = agent_losses(dict.fromkeys(seen), self.scores, (pair.credit for pair in self.pairs))
-        return self.losses[0].name if self.losses and is_at_fault(self.losses[0].loss) else None
+        leaders = [each for each in self.losses if each.name != SIMULATED_USER][:1] + self.losses[:1]
+        return next((each.name for each in leaders if is_at_fault(each.loss)), None)
 
     def _swap(self) -> Procedure[None]:
         """Try each swap on a few losing tasks, and measure the best on fresh plays of all tasks."""

@@ -33,6 +33,8 @@ class PlayPair:
     after_lost: list[float] = field(default_factory=list)
     after_won: list[float] = field(default_factory=list)
     """The scores of fresh continuations from the two replies."""
+    has_gaps: bool = False
+    """A continuation lacked a recorded response. Those that have a score may then be the worse ones, or the better."""
 
     @property
     def searched(self) -> Case:
@@ -60,7 +62,7 @@ class PlayPair:
 
     @property
     def credit(self) -> Credit:
-        share = share_due(self.wins[0].score, self.after_lost, self.after_won)
+        share = 0.0 if self.has_gaps else share_due(self.wins[0].score, self.after_lost, self.after_won)
         return Credit(self.lost.result.plan.instance, self.agent if self.rival else None, share)
 
     def win_of(self, result: Result) -> float | None:

@@ -182,6 +182,7 @@ def _note_search(diagnosis: Diagnosis, search: AgentSearch, account: Account) ->
             is_finished=search.is_finished,
             had_swaps=search.has_swapped,
             left_to_guess=search.left_to_guess,
+            unanswered=len(search.unanswered),
         )
         if diagnosis.repeated.plays > 1:
             diagnosis.never_won = [task for task, own in scores.items() if max(own) < 1]

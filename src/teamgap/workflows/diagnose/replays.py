@@ -8,6 +8,7 @@ from statistics import fmean, stdev
 
 from teamgap.core.plan import Plan
 from teamgap.core.results import CONTINUATION
+from teamgap.core.stored_programs.names import lacks_a_response
 from teamgap.experiment.rounds import Procedure
 from teamgap.planning.cuts import Cut, playing_on
 from teamgap.stats.workflows.locating import Sounding, Whereabouts, weigh_together
@@ -67,6 +68,7 @@ class Replays:
                 wanted.append(pair)
             results = yield from self._stage.play("whether an earlier reply did the harm", CONTINUATION, plans)
             for pair, *both in zip(wanted, results[::2], results[1::2], strict=True):
+                pair.has_gaps |= any(map(lacks_a_response, both))
                 ahead, behind = map(pair.win_of, both)
                 leads.append(0.0 if ahead is None or behind is None else ahead - behind)
             error = stdev(leads) / len(leads) ** 0.5
@@ -110,6 +112,7 @@ class Replays:
             results = yield from self._stage.play("where plays were decided", CONTINUATION, plans)
             for (pair, place, point), result in zip(wanted, results, strict=True):
                 place.draws += 1
+                pair.has_gaps |= lacks_a_response(result)
                 if result.score is not None:
                     case = Case(pair.searched.target, result, result.score, self._log_of(result.plan.id))
                     place.soundings.append(Sounding(point, pair.take_in(case, point), pair.win_of(result) or 0.0))
@@ -123,6 +126,7 @@ class Replays:
             plans += [self._on(case, case.cut_after(step, earlier)) for case, step in replies]
         results = yield from self._stage.play("what each deciding reply is worth", CONTINUATION, plans)
         for (pair, _), lost, won in zip(wanted, results[::2], results[1::2], strict=True):
+            pair.has_gaps |= lacks_a_response(lost) or lacks_a_response(won)
             if lost.score is not None and won.score is not None:
                 pair.after_lost.append(lost.score)
                 pair.after_won.append(won.score)

@@ -15,6 +15,7 @@ import subprocess
 import sys
 import threading
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
@@ -31,19 +32,24 @@ MOST_ANSWER_BYTES = 4 * 2**20
 class FunctionProgram:
     """A program given as `py:MODULE:FUNCTION`. A folder may stand before the module."""
 
-    def __init__(self, reference: str) -> None:
-        location, _, name = reference.removeprefix("py:").rpartition(":")
-        module = Path(location.removesuffix(".py"))
-        sys.path[:0] = dict.fromkeys([str(module.parent.absolute()), str(Path.cwd())])
-        sys.argv = [module.name]
+    def __init__(self, reference: str, reset: str | None) -> None:
         self.files = FileWatcher()
         self.loop = asyncio.new_event_loop()
         asyncio.set_event_loop(self.loop)
-        self.function: Any = reduce(getattr, name.split("."), importlib.import_module(module.name))
-        if not callable(self.function):
-            raise TypeError(f"{name} is a {type(self.function).__name__}; name a function that calls it")
+        self.function = _function_at(reference)
+        self.reset_function = reset and _function_at(reset)
 
     def run(self, arguments: list[Any]) -> dict[str, Any]:
+        return self._call(self.function, arguments, answer_in) | {"files": self.files.since_last_asked()}
+
+    def reset(self, task: dict[str, Any]) -> dict[str, Any]:
+        """Restore the program's state. The function gets the task if it needs an argument."""
+        parameters = inspect.signature(self.reset_function).parameters.values()
+        reply = self._call(self.reset_function, [task] * any(p.default is p.empty for p in parameters), lambda _: None)
+        # What it leaves running may be the very state, such as a server.
+        return reply | {"spent": False}
+
+    def _call(self, function: Any, arguments: list[Any], value_of: Callable[[Any], Any]) -> dict[str, Any]:
         if self.loop.is_closed():
             self.loop = asyncio.new_event_loop()
         # The loop is set but not running, so a plain function can run it, or one of its own.
@@ -51,13 +57,23 @@ class FunctionProgram:
         before = Activities(self.loop)
         # A worker is spent if what its task left running could make its calls during the next one.
         try:
-            result = self.function(*arguments)
+            result = function(*arguments)
             if inspect.isawaitable(result):
                 result = self.loop.run_until_complete(result)
-            reply = {"value": answer_in(result), "spent": before.may_call_later()}
+            return {"value": value_of(result), "spent": before.may_call_later()}
         except BaseException as error:
-            reply = {"error": _describe(error), "spent": before.has_new()}
-        return reply | {"files": self.files.since_last_asked()}
+            return {"error": _describe(error), "spent": before.has_new()}
+
+
+def _function_at(reference: str) -> Any:
+    location, _, name = reference.removeprefix("py:").rpartition(":")
+    module = Path(location.removesuffix(".py"))
+    sys.path[:0] = dict.fromkeys([str(module.parent.absolute()), str(Path.cwd())])
+    sys.argv = [module.name]
+    function = reduce(getattr, name.split("."), importlib.import_module(module.name))
+    if not callable(function):
+        raise TypeError(f"{name} is a {type(function).__name__}; name a function that calls it")
+    return function
 
 
 class CommandProgram:
@@ -125,9 +141,11 @@ def _describe(error: BaseException) -> str:
     return f"raised {type(error).__name__}{where}: {str(error)[:16_000]}".removesuffix(": ")
 
 
-def _load(program: Any, variables: dict[str, str]) -> FunctionProgram | CommandProgram | ServiceProgram:
+def _load(
+    program: Any, variables: dict[str, str], reset: str | None
+) -> FunctionProgram | CommandProgram | ServiceProgram:
     if isinstance(program, str):
-        return FunctionProgram(program)
+        return FunctionProgram(program, reset)
     os.environ.update(variables)
     words = program if isinstance(program, list) else program["start"]
     if shutil.which(words[0]) is None:
@@ -143,8 +161,10 @@ def serve(channel: int) -> None:
         request = json.loads(line)
         try:
             if program is None:
-                program = _load(request["program"], request["variables"])
+                program = _load(**request)
                 reply: dict[str, Any] = {"value": None}
+            elif isinstance(request, dict) and isinstance(program, FunctionProgram):
+                reply = program.reset(request["reset"])
             else:
                 reply = program.run(request)
         except BaseException as error:

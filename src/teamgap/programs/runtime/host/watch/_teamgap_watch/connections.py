@@ -3,6 +3,8 @@
 A client that ignores proxies is diverted to it, if it connects to a server that is known to be a model's. A call that
 still takes another way shows in its first line, and is reported in place of being sent. One that goes to the proxy
 gets the name of the agent that is running, in a header that the proxy takes off again.
+
+Under `tools: recorded` every connection is diverted, since any may carry a write.
 """
 
 from __future__ import annotations
@@ -14,6 +16,7 @@ import socket
 import ssl
 from collections.abc import Callable
 from contextlib import suppress
+from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -27,8 +30,9 @@ _PROXY = ("127.0.0.1", _SETTINGS["port"])
 _HEAD = re.compile(rb"POST (?:http://[^/ ]*)?/([^ ?]*).*?\nhost: *([^\r\n]*)", re.IGNORECASE | re.DOTALL)
 _FIRST_LINE = re.compile(rb"POST (?:http://[^/ ]*)?/([^ ?]*)\S* HTTP/1\.1\r\n")
 _HTTP2 = b"PRI *"
-_aliases: list[str] = []
-"""The hosts that were looked up. Each gets an address from a range that leads nowhere, by which `connect` knows it."""
+_FIRST_ALIAS = IPv4Address("240.0.0.0")
+_aliases: dict[str, str] = {}
+"""The hosts that were looked up, each under an address from a range that leads nowhere, by which `connect` knows it."""
 _trusting: WeakSet[ssl.SSLContext] = WeakSet()
 
 
@@ -46,15 +50,22 @@ def watch() -> None:
     around(ssl.SSLObject, "write", _send)
     around(socket.socket, "sendmsg", _send_several)
     after_import("uvloop", lambda module: around(module.Loop, "getaddrinfo", _look_up_in_uvloop))
+    if _SETTINGS["diverts_all"]:
+        around(socket.socket, "connect_ex", _connect_with_a_status)
+        after_import("uvloop", lambda module: around(module.Loop, "create_connection", _connect_in_uvloop))
 
 
 def _is_direct(host: str, port: int) -> bool:
     return any(f".{place}".endswith(f".{entry}") for entry in _SETTINGS["direct"] for place in (host, f"{host}:{port}"))
 
 
-def _serves_models(host: str, port: int) -> bool:
-    if (host, port) == _PROXY or _is_direct(host, port):
+def _is_diverted(host: str, port: int) -> bool:
+    if (host, port) == _PROXY or not port or _is_direct(host, port):
         return False
+    return bool(_SETTINGS["diverts_all"]) or _serves_models(host, port)
+
+
+def _serves_models(host: str, port: int) -> bool:
     for name in _SETTINGS["variables"]:
         with suppress(ValueError):
             address = urlsplit(os.environ.get(name, ""))
@@ -64,39 +75,65 @@ def _serves_models(host: str, port: int) -> bool:
 
 
 def _look_up(original: Callable[..., Any], host: Any, port: Any, *more: Any, **options: Any) -> Any:
-    return _alias_of(host, port) or original(host, port, *more, **options)
+    return _alias_of(host, port, *more, **options) or original(host, port, *more, **options)
 
 
 async def _look_up_in_uvloop(original: Callable[..., Any], loop: Any, host: Any, port: Any, **options: Any) -> Any:
-    return _alias_of(host, port) or await original(loop, host, port, **options)
+    return _alias_of(host, port, **options) or await original(loop, host, port, **options)
 
 
-def _alias_of(host: Any, port: Any) -> list[Any]:
-    """Return what a look-up of a model's server gives, and nothing for any other."""
-    name = host.decode() if isinstance(host, bytes) else str(host)
-    if not isinstance(port, int) or name.replace(".", "").isdigit() or not _serves_models(name, port):
+def _alias_of(host: Any, port: Any, family: int = 0, type: int = 0, proto: int = 0, flags: int = 0) -> list[Any]:
+    """Return what a look-up of a server that is diverted gives, and nothing for any other."""
+    if not host or type == socket.SOCK_DGRAM or flags & socket.AI_PASSIVE:
         return []
-    if name not in _aliases:
-        _aliases.append(name)
-    return [(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP, "", (f"240.0.0.{_aliases.index(name)}", port))]
+    name = host.decode() if isinstance(host, bytes) else str(host)
+    if not isinstance(port, int) or name.replace(".", "").isdigit() or not _is_diverted(name, port):
+        return []
+    address = next((each for each, known in _aliases.items() if known == name), str(_FIRST_ALIAS + len(_aliases)))
+    _aliases[address] = name
+    return [(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP, "", (address, port))]
 
 
 def _connect(original: Callable[..., None], self: socket.socket, address: Any) -> None:
-    if (self.family, self.type) != (socket.AF_INET, socket.SOCK_STREAM):
-        return original(self, address)
-    host, port = address
-    host = {f"240.0.0.{number}": name for number, name in enumerate(_aliases)}.get(host, str(host))
-    if not _serves_models(host, port):
+    if not (place := _diverted_place(self, address)):
         return original(self, address)
     timeout = self.gettimeout()
     self.settimeout(None)
     try:
-        original(self, _PROXY)
-        head = f"DIVERT {host}:{port} HTTP/1.1\r\nProxy-Authorization: {_SETTINGS['login']}\r\n\r\n"
+        original(self, _PROXY if self.family == socket.AF_INET else (f"::ffff:{_PROXY[0]}", _PROXY[1]))
+        head = f"DIVERT {place} HTTP/1.1\r\nProxy-Authorization: {_SETTINGS['login']}\r\n\r\n"
         os.write(self.fileno(), head.encode())
     finally:
         self.settimeout(timeout)
     return None
+
+
+def _diverted_place(connection: socket.socket, address: Any) -> str:
+    """Return the host and port that a connection is meant for, or "" if it is to go there itself."""
+    if connection.family not in (socket.AF_INET, socket.AF_INET6) or connection.type != socket.SOCK_STREAM:
+        return ""
+    host, port = _aliases.get(address[0], str(address[0])), address[1]
+    if not _is_diverted(host, port):
+        return ""
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def _connect_with_a_status(original: Callable[..., int], self: socket.socket, address: Any) -> int:
+    if not _diverted_place(self, address):
+        return original(self, address)
+    self.connect(address)
+    return 0
+
+
+async def _connect_in_uvloop(
+    original: Callable[..., Any], loop: Any, protocol_factory: Any, host: Any = None, port: Any = None, **options: Any
+) -> Any:
+    """It would connect in C, past our hooks."""
+    if not host or not _is_diverted(str(host), int(port)):
+        return await original(loop, protocol_factory, host, port, **options)
+    if options.get("ssl") and options.get("server_hostname") is None:
+        options["server_hostname"] = host
+    return await original(loop, protocol_factory, **{**options, "sock": socket.create_connection((host, int(port)))})
 
 
 def _trust(original: Callable[..., Any], self: ssl.SSLContext, *arguments: Any, **options: Any) -> Any:
@@ -154,4 +191,4 @@ def _refuse_a_call(connection: Any, data: Any) -> None:
 def _leads_to_us(connection: Any) -> bool:
     if hasattr(connection, "getpeercert"):
         return _SETTINGS["authority"].encode() in (connection.getpeercert(binary_form=True) or b"")
-    return bool(connection.getpeername()[:2] == _PROXY)
+    return connection.getpeername()[:2] in (_PROXY, (f"::ffff:{_PROXY[0]}", _PROXY[1]))
