@@ -1,4 +1,5 @@
 import pytest
+from support.bookings import Bookings
 from support.standin import serving
 
 import teamgap
@@ -24,3 +25,10 @@ def play(upstream):
         return teamgap.run(what, **options).episodes()
 
     return run
+
+
+@pytest.fixture
+def bookings(monkeypatch):
+    with Bookings() as service:
+        monkeypatch.setenv("BOOKINGS", service.url)
+        yield service

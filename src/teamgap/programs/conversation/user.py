@@ -48,9 +48,7 @@ class SimulatedUser:
             raise Fault("refused", f"the simulated user: {reply.text or reply.reasoning}")
         is_done = END.lower() in reply.text.lower()
         if not reply.text.strip() or (is_done and not chat):
-            raise Fault(
-                "error", "the simulated user had nothing to say; check the task's `user`, or try another --user"
-            )
+            raise Fault("error", "the simulated user had nothing to say; check the task's `user`, or change --user")
         return None if is_done else reply.text.strip()
 
 
@@ -72,9 +70,11 @@ async def simulated_user(agent_pool: AgentPool, system_name: str) -> SimulatedUs
 
 def _as_the_user_sees_it(goal: str, chat: Sequence[Message]) -> list[Message]:
     """The model plays the user, so the roles change places."""
-    other = {"user": "assistant", "assistant": "user"}
-    return [
+    messages: list[Message] = [
         {"role": "system", "content": _BRIEFING.format(goal=goal, end=END)},
         {"role": "user", "content": _OPENING},
-        *({"role": other[each["role"]], "content": each["content"].strip() or _SILENCE} for each in chat),
     ]
+    for each in chat:
+        text = each["content"].strip() or _SILENCE
+        messages.append({"role": "assistant" if each["role"] == "user" else "user", "content": text})
+    return messages

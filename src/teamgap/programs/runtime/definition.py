@@ -17,6 +17,7 @@ _MOST_DATA_FILES = 200
 def definition_of(system: System, strong: str | None) -> dict[str, str]:
     """Return hashes of those keys of the system file that must stay as they are."""
     parts = {"system": system.system, "solo": system.solo, "score": system.score, "--strong": strong}
+    parts |= {"reset": system.reset, RECORDED_TOOLS: system.tools if system.tools == "recorded" else None}
     named = {name: fingerprint(value) for name, value in parts.items() if value}
     if system.score == "judge":
         named["rubric"] = fingerprint(list(system.rubric))

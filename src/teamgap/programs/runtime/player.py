@@ -222,7 +222,7 @@ class ProgramPlayer:
         responder.own.may_rename = responder.inherited.may_rename = self._precheck.may_rename
         run = TaskRun(responder, steering_for(store, plan, task), self._system.max_calls)
         kind = FirstPlay if is_first else LaterPlay
-        gate = self._recordings and kind(self._system, self._recordings, key_of(task), run, journal)
+        gate = kind(self._system, self._recordings, key_of(task), run, journal) if self._recordings else None
         try:
             async with self._pool.playing(program, task, run.handle, gate) as worker:
                 self._check_going(plan)

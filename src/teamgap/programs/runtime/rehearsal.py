@@ -173,7 +173,7 @@ class RehearsalRunner:
         prompter = _Prompter(self.shared, task_text, recording, lockstep, copy)
         run = TaskRun(prompter, steering_for(self.store, plan, episode.task), self.system.max_calls)
         departures = prompter.departures
-        gate = self.recordings and LaterPlay(self.system, self.recordings, key_of(episode.task), run, None)
+        gate = LaterPlay(self.system, self.recordings, key_of(episode.task), run, None) if self.recordings else None
         async with self.pool.playing(episode.program, episode.task, run.handle, gate) as worker:
             await loaded.wait()
             try:

@@ -25,7 +25,9 @@ _OTHER_SECRETS = re.compile(r"pin|otp|passcode|cv[vc]|(?:client_)?assertion|code
 _SECRET_IF_RANDOM = re.compile(r"keys?|code|sid|.*sess(?:ion)?[_-]?(?:id)?", re.IGNORECASE)
 _ONLY_SOUNDS_SECRET = re.compile(r"pag(?:e|ination)|next|continuation|cursor|sync|boarding", re.IGNORECASE)
 _WEB_TOKEN = re.compile(r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*")
-_LOGIN_PATH = re.compile(r"(?:token|log-?in|sign-?in|auth|session)[^/]*/?$", re.IGNORECASE)
+_LOGIN_PATH = re.compile(
+    r"[/_.-](?:token|log-?in|sign-?in|o?auth(?:enticate|orize)?|session)s?(?:\.\w+)?/?$", re.IGNORECASE
+)
 _WORD = re.compile(r"[\w.~+/-]{16,}=*")
 _ABOUT_THE_CONTENT = ("content-type", "content-disposition", "etag", "link", "location")
 
@@ -42,7 +44,7 @@ def without_logins(text: str) -> str:
 def storable_headers(headers: Mapping[str, str]) -> dict[str, str]:
     """Return those of a response's headers that cannot let anyone in."""
     return {
-        name: without_logins(value)
+        name.lower(): without_logins(value)
         for name, value in headers.items()
         if name.lower() in _ABOUT_THE_CONTENT or not (_is_secret(name, value) or looks_random(value))
     }
@@ -67,9 +69,13 @@ def note_headers(headers: Mapping[str, str]) -> None:
 
 def note_tokens(path: str, response: str) -> None:
     """Hide whatever looks like a token in a login's response, under any name or none."""
-    if _LOGIN_PATH.search(path):
+    if is_a_login(path):
         for word in filter(looks_random, _WORD.findall(response)):
             keep_secret(word)
+
+
+def is_a_login(path: str) -> bool:
+    return bool(_LOGIN_PATH.search(path))
 
 
 def _without_a_secret_value(field: re.Match[str]) -> str:
@@ -90,5 +96,7 @@ def _is_secret(name: str, value: str) -> bool:
 
 
 def _keep(name: str, value: str) -> None:
+    if "[hidden" in value:
+        return
     # A short secret's placeholder follows its name. One byte of its hash tells two apart, and gives neither away.
     keep_keys_in({f"{name} {sha256(value.encode(errors='replace')).digest()[0]}": value})

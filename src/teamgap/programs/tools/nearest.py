@@ -9,6 +9,7 @@ from typing import Any
 from multidict import CIMultiDict
 
 from teamgap.programs.tools.exchanges import ToolExchange, ToolRequest, ToolResponse
+from teamgap.programs.tools.logins import is_a_login
 
 _SHORTEST_TELLING_VALUE = 3
 
@@ -86,7 +87,7 @@ def _can_stand_in(other: ToolExchange, request: ToolRequest) -> bool:
     """A refusal is about the other task's data, and a login lets in another user."""
     if other.is_nearest or other.response.status >= 400:
         return False
-    if other.response.holds_a_login and other.request.body != request.body and "[hidden" in request.body:
+    if other.request != request and is_a_login(request.address):
         return False
     return _names(other.request) == _names(request)
 

@@ -127,7 +127,7 @@ def _beside_the_program(diagnosis: Diagnosis, repeated: Repeats) -> Iterator[str
     if user := _losing_user(diagnosis):
         if diagnosis.seat is not None:
             yield f"The simulated user loses most: {points(user.loss)}."
-        yield "The simulated user is no part of your program. Word the tasks' `user` more exactly, or try another --user."
+        yield "That user is no part of your program. Word each task's `user` more exactly, or try another --user."
     if repeated.unanswered:
         tasks = counted(repeated.unanswered, "task")
         yield f"The search left out {tasks}, where a play needed a tool's response that was not recorded."

@@ -184,7 +184,7 @@ class AgentSearch:
         return Case(self.target, result, _score(result), self.log_of(result.plan.id))
 
     def _suspect(self) -> str | None:
-        """Work out each agent's loss, and return the one that is shown to be at fault. The simulated user comes last."""
+        """Work out each agent's loss, and return the one that is shown to be at fault, or else a user who is."""
         seen = (agent for pair in self.pairs for case in (pair.wins[0], pair.lost) for agent in agents_in(case))
         self.losses = agent_losses(dict.fromkeys(seen), self.scores, (pair.credit for pair in self.pairs))
         leaders = [each for each in self.losses if each.name != SIMULATED_USER][:1] + self.losses[:1]

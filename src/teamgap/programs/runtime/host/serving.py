@@ -37,7 +37,7 @@ class FunctionProgram:
         self.loop = asyncio.new_event_loop()
         asyncio.set_event_loop(self.loop)
         self.function = _function_at(reference)
-        self.reset_function = reset and _function_at(reset)
+        self.reset_function: Any = reset and _function_at(reset)
 
     def run(self, arguments: list[Any]) -> dict[str, Any]:
         return self._call(self.function, arguments, answer_in) | {"files": self.files.since_last_asked()}

@@ -1,0 +1,155 @@
+import json
+import sqlite3
+import sys
+import zlib
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from support import bookings as service
+from support.tiny import write_tiny
+
+import teamgap
+from teamgap.core.errors import InputError
+
+pytestmark = pytest.mark.slow
+FIXED = ["team", "four-steps"]
+
+
+def write(body, tasks=1, **keys):
+    write_tiny(body, tasks, **{"tools": "recorded"} | keys)
+    Path("app.py").write_text(Path("app.py").read_text() + service.CLIENT)
+
+
+def answers(rows):
+    return {(row["condition"], row["instance"]): row["answer"] for row in rows}
+
+
+def plain_or_fixed(plain, fixed):
+    return lambda request: plain if request.system == "You are the clerk." else fixed
+
+
+def all_that_is_stored():
+    with closing(sqlite3.connect("run/run.sqlite")) as db:
+        tables = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        cells = [cell for table in tables for row in db.execute(f"SELECT * FROM {table}") for cell in row]
+    return repr([zlib.decompress(cell) if isinstance(cell, bytes) and cell[:2] == b"x^" else cell for cell in cells])
+
+
+def test_later_plays_get_the_recording_even_at_the_same_time(play, bookings):
+    write('ask(task)\nreturn tool("/slots") + tool("/bookings", {"who": task}) + tool("/slots")', 3)
+    found = answers(play(conditions=FIXED, concurrency=4))
+    assert sorted(each["who"] for each in bookings.booked) == ["t0", "t1", "t2"]
+    assert len(bookings.requests) == 9
+    assert all(found["team", task] == found["four-steps", task] for task in "012")
+
+
+def test_a_new_read_is_sent_once_and_a_new_write_never(upstream, play, bookings):
+    upstream.respond = plain_or_fixed("Monday", "Friday")
+    body = 'day = ask(task)\ntool("/slots?day=" + day)\ntool("/search", {"day": day})\n'
+    write(body + 'return tool("/bookings", {"day": day})', reads="POST /search")
+    rows = play(conditions=[*FIXED, "check-before-ending:clerk"])
+    assert bookings.booked == [{"day": "Monday"}]
+    assert [path for _, path, body in bookings.requests if "Friday" in f"{path}{body}"] == [
+        "/slots?day=Friday",
+        "/search",
+    ]
+    assert json.loads(answers(rows)["four-steps", "0"]) == {"code": "B101", "day": "Friday"}
+    assert [row["metrics"]["nearest_responses"] for row in rows] == [0, 1, 1]
+
+
+def test_a_write_like_none_that_was_recorded_leaves_no_score(upstream, play, bookings):
+    upstream.respond = plain_or_fixed("/bookings", "/refunds")
+    write('tool(ask(task), {"who": task})\nreturn "ok"')
+    team, fixed = play(conditions=FIXED)
+    assert (team["score"], fixed["score"]) == (1, None)
+    assert f"no response to POST {bookings.url}/refunds, which was not sent" in fixed["problem"]
+    assert len(bookings.requests) == 1
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_a_client_that_ignores_proxies_is_diverted(play, bookings, host):
+    client = f'import http.client\nc = http.client.HTTPConnection("{host}", {bookings.server_port})\n'
+    write(client + 'c.request("POST", "/bookings", "{}")\nc.getresponse().read()\nreturn ask(task)')
+    assert [row["score"] for row in play(conditions=FIXED)] == [1, 1]
+    assert len(bookings.requests) == 1
+
+
+def test_a_connection_that_cannot_be_read_is_only_for_the_first_play(play, bookings):
+    # With a blank before it, the proxy does not take this for HTTP. The server does.
+    raw = rb" POST /bookings HTTP/1.0\r\nContent-Length: 2\r\n\r\n{}".decode()
+    client = f'import socket\ns = socket.create_connection(("127.0.0.1", {bookings.server_port}))\n'
+    write(f'said = ask(task)\n{client}s.sendall(b"{raw}")\ns.recv(99)\nreturn said')
+    team, fixed = play(conditions=FIXED)
+    assert (team["score"], fixed["score"], len(bookings.booked)) == (1, None, 1)
+    assert f"direct: [127.0.0.1:{bookings.server_port}]" in fixed["problem"]
+
+
+def test_a_write_on_import_is_not_sent(play, bookings):
+    write("return ask(task)")
+    Path("app.py").write_text(Path("app.py").read_text() + 'try: tool("/bookings", {})\nexcept OSError: pass\n')
+    with pytest.warns(UserWarning, match="tried to send POST .*/bookings outside a task"):
+        play()
+    assert not bookings.requests
+
+
+@pytest.mark.parametrize("reads", [None, "/oauth/token"])
+def test_no_key_cookie_or_login_is_stored(upstream, play, bookings, reads):
+    secrets = ["hunter2", "Qk7Vd2Lp9Xs4Tb6Nw1Ze", "queryK3y0f8d7s6a5", service.TOKEN, service.COOKIE]
+    write(
+        f"""
+login = tool("/oauth/token", {{"user": "ann", "password": "{secrets[0]}"}}, headers={{"X-Api-Key": "{secrets[1]}"}})
+page = ask(login)
+token = json.loads(login)["access_token"]
+tool("/account/" + page + "?key={secrets[2]}", headers={{"Authorization": "Bearer " + token}})
+return "ok " + login
+""",
+        reads=reads,
+    )
+    upstream.respond = plain_or_fixed("orders", "bills")
+    assert [row["score"] for row in play(conditions=FIXED)] == [1, 1]
+    stored = all_that_is_stored()
+    assert "access_token" in stored
+    assert [secret for secret in secrets if secret in stored] == []
+
+
+def test_a_login_that_a_resume_cannot_restore_leaves_no_score(upstream, play, bookings, monkeypatch):
+    login = 'token = json.loads(tool("/oauth/token", {}))["access_token"]\n'
+    write(login + 'tool("/account/" + ask(task), headers={"Authorization": "Bearer " + token})\nreturn "ok"')
+    upstream.respond = plain_or_fixed("orders", "bills")
+    play()
+    monkeypatch.setattr("teamgap.secrets.keys._secrets", teamgap.secrets.keys._Secrets())
+    _, fixed = play(conditions=FIXED)
+    assert fixed["score"] is None
+    assert "list the login under `reads`" in fixed["problem"]
+
+
+def test_a_folder_whose_plays_were_not_recorded_is_refused(play, bookings):
+    body = 'tool("/bookings", {})\nreturn ask(task)'
+    write(body, tools=None)
+    play()
+    write(body)
+    with pytest.raises(InputError, match="began without `tools: recorded`"):
+        play(conditions=FIXED)
+
+
+def test_reset_runs_before_each_play_in_the_programs_own_process(play):
+    write('STATE.append(task)\nask(task)\nreturn "ok" if STATE == ["new", task] else STATE', 2, reset="py:app:anew")
+    Path("app.py").write_text(Path("app.py").read_text() + 'STATE = []\ndef anew(): STATE[:] = ["new"]\n')
+    assert [row["score"] for row in play(conditions=FIXED, concurrency=4)] == [1] * 4
+
+
+def test_a_commands_reset_gets_the_task_and_may_write(play, bookings):
+    write("return ask(task)", system=[sys.executable, "main.py"], reset="py:app:anew")
+    Path("main.py").write_text("from app import *\nprint(answer(input()))")
+    Path("app.py").write_text(Path("app.py").read_text() + 'def anew(task): tool("/reset", task["input"] and {})\n')
+    assert play()[0]["score"] == 1
+    assert [path for _, path, _ in bookings.requests] == ["/reset"]
+
+
+def test_a_reset_that_fails_stops_the_command(upstream):
+    write("return ask(task)", reset="py:app:anew")
+    Path("app.py").write_text(Path("app.py").read_text() + "def anew(): 1 / 0\n")
+    run = teamgap.run("tiny.yaml", conditions="team", out="run", report=False)
+    assert run.stops[0].startswith("py:app:anew raised ZeroDivisionError")
+    assert not upstream.calls
