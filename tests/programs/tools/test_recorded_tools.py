@@ -2,6 +2,7 @@ import json
 import sqlite3
 import sys
 import zlib
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -65,6 +66,24 @@ def test_a_write_like_none_that_was_recorded_leaves_no_score(upstream, play, boo
     assert (team["score"], fixed["score"]) == (1, None)
     assert f"no response to POST {bookings.url}/refunds, which was not sent" in fixed["problem"]
     assert len(bookings.requests) == 1
+
+
+def test_tasks_with_a_play_that_has_no_score_are_left_out_of_the_search(upstream, bookings, cli):
+    asked = Counter()
+
+    def respond(request):
+        """A third of the tasks pay at their second play, which no first play did."""
+        task = request.items[0].text
+        asked[task] += 1
+        if int(task[1:]) % 3:
+            return "ok"
+        return "pay" if asked[task] == 2 else "no"
+
+    upstream.respond = respond
+    write('said = ask(task)\nif said == "pay": tool("/payments", {})\nreturn said', 12)
+    ran = cli("diagnose", "tiny.yaml", "--out", "run", "--concurrency", 1, "--no-report")
+    assert "The search left out 4 tasks" in " ".join(ran.out.split()), ran.out
+    assert (teamgap.Run("run").diagnoses()[0]["seat"], bookings.requests) == (None, [])
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
