@@ -68,7 +68,7 @@ def script(misrouting=0.4, user_slips=0.0):
         if request.model == "judge":
             return _marks(said)
         if request.model == "caller":
-            return _caller(request, lots.random() < user_slips)
+            return _caller(request, len(request.items) == 3 and lots.random() < user_slips)
         if "receptionist" in request.system:
             if len(request.items) == 1:
                 return "Gladly. Which day suits you?"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import bookings as service
+from support.programs import CLOUDS
 from support.tiny import write_tiny
 
 import teamgap
@@ -74,6 +75,8 @@ def test_tasks_with_a_play_that_has_no_score_are_left_out_of_the_search(upstream
     def respond(request):
         """A third of the tasks pay at their second play, which no first play did."""
         task = request.items[0].text
+        if not task[1:].isdigit():
+            return "ok"
         asked[task] += 1
         if int(task[1:]) % 3:
             return "ok"
@@ -90,6 +93,22 @@ def test_tasks_with_a_play_that_has_no_score_are_left_out_of_the_search(upstream
 def test_a_client_that_ignores_proxies_is_diverted(play, bookings, host):
     client = f'import http.client\nc = http.client.HTTPConnection("{host}", {bookings.server_port})\n'
     write(client + 'c.request("POST", "/bookings", "{}")\nc.getresponse().read()\nreturn ask(task)')
+    assert [row["score"] for row in play(conditions=FIXED)] == [1, 1]
+    assert len(bookings.requests) == 1
+
+
+@pytest.mark.real
+def test_a_client_on_uvloop_is_diverted(play, bookings):
+    body = f"""
+import asyncio, uvloop
+async def book():
+    reader, writer = await asyncio.open_connection("127.0.0.1", {bookings.server_port})
+    writer.write(b"POST /bookings HTTP/1.0\\r\\nContent-Length: 2\\r\\n\\r\\n{{}}")
+    await reader.read()
+uvloop.run(book())
+return ask(task)
+"""
+    write(body, python=str(CLOUDS))
     assert [row["score"] for row in play(conditions=FIXED)] == [1, 1]
     assert len(bookings.requests) == 1
 
