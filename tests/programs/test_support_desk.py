@@ -20,7 +20,7 @@ def diagnosis(upstream, max_calls):
 def test_the_planted_fault_is_named_and_nothing_is_booked_twice_even_after_a_kill(upstream, bookings):
     write_desk(24)
     upstream.respond = script()
-    arguments = diagnosis(upstream, 1600)
+    arguments = diagnosis(upstream, 2500)
     with start(*arguments) as first:
 
         def kill_before_the_fourth_is_confirmed():
