@@ -128,3 +128,19 @@ def test_a_goal_needs_a_user_and_a_game_takes_none(play):
         play()
     with pytest.raises(InputError, match="a game has none"):
         teamgap.run("maze", models="ref:ideal", user="openai:gpt-5.4")
+
+
+@pytest.mark.slow
+def test_blame_can_name_the_user(upstream, play, user):
+    days = iter(["Sunday"])
+
+    def respond(request):
+        if request.model == "caller":
+            return next(days, "Tuesday") if len(request.items) == 1 else "[DONE]"
+        return "closed" if "Sunday" in request.items[0].text else "ok"
+
+    upstream.respond = respond
+    write_chat({"user": "Get a slot."})
+    (row,) = play(user=user)
+    (found,) = teamgap.blame("run", row["id"], concurrency=1, report=False).answers
+    assert (found["seat"], found["text"]) == ("simulated-user", "Sunday")
