@@ -56,7 +56,7 @@ def test_a_trace_is_a_task_with_no_expected_answer(name, form):
 def test_beside_a_conversation_one_message_is_a_conversation_too():
     spans = [call("c", chat("Hi", "Yes?", "Capital?")), call("c", chat("Time?"), trace="t2")]
     tasks = load("t.json", spans, score=OWN_SCORER).values()
-    assert [task.as_dict()["turns"] for task in tasks] == [["Hi", "Capital?"], ["Time?"]]
+    assert [task.turns for task in tasks] == [["Hi", "Capital?"], ["Time?"]]
 
 
 @pytest.mark.slow
@@ -139,7 +139,7 @@ def test_a_configuration_adds_its_defaults_and_expands_its_lists():
         {"land": "Italy", "question": "Capital of Italy?"},
         "Largest city?",
     )
-    assert first.as_dict()["rubric"] == ["Speaks of Italy"]
+    assert first.rubric == ["Speaks of Italy"]
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,12 @@
 """`teamgap init`."""
 
-from math import ceil
-from textwrap import shorten
-from teamgap.core.text import as_text
-from teamgap.core.stored_programs.names import failure_of
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import count
+from math import ceil
 from pathlib import Path
+from textwrap import shorten
 from typing import Annotated, Any
 
 import typer
@@ -22,6 +20,8 @@ from teamgap.cli import terminal
 from teamgap.cli.outcomes import stop_if
 from teamgap.core.errors import InputError
 from teamgap.core.results import Result, cost_in_words
+from teamgap.core.stored_programs.names import failure_of
+from teamgap.core.text import as_text
 from teamgap.core.wording import counted, dollars, number
 from teamgap.programs.starting import looking
 from teamgap.programs.starting.drafting import draft
@@ -44,6 +44,7 @@ def init(
     rubric: Annotated[list[str] | None, Option(metavar="TEXT", help="A criterion for the judge. Repeat it.")] = None,
     tools: Annotated[str | None, Option(metavar="repeatable|recorded|once", help="Whether they may run again.")] = None,
     judge: Annotated[str | None, Option(metavar="AGENT", help="The judge, such as openai:gpt-5.4-mini.")] = None,
+    user: o.User = None,
     name: Annotated[str, Option(help="The system file is NAME.yaml. One that exists is kept.")] = "system",
     yes: Annotated[bool, Option("--yes", "-y", help="Take what was found, and play a task, with no question.")] = False,
     budget: o.BudgetOption = None,
@@ -68,14 +69,17 @@ def init(
     written = load_system(file)
     if written.score == "judge" and judge is None and asks:
         judge = typer.prompt("Which model is to judge the answers", "openai:gpt-5.4-mini")
+    if user is None and asks and any(task.user for task in load_tasks(written).values()):
+        user = typer.prompt("Which model is to play the users", "openai:gpt-5.4-mini")
     if not (yes or (asks and typer.confirm("Play one task now, with the program's own keys and tools?"))):
         terminal.show(["Nothing was spent. To play one task, run this again with --yes."])
         return
     # The file may be edited and tried again, and a folder never holds two programs.
     out = next(each for n in count(1) if not (each := Path("runs", f"{name}-try-{n}")).exists())
-    run = teamgap.run(file, conditions="team", n=1, judge=judge, budget=budget, out=out, report=False)
+    run = teamgap.run(file, conditions="team", n=1, judge=judge, user=user, budget=budget, out=out, report=False)
     stop_if(run.stops)
-    terminal.show(_first_task(run, written, file, judge))
+    flags = [word for flag, model in (("--judge", judge), ("--user", user)) if model for word in (flag, model)]
+    terminal.show(_first_task(run, written, file, flags))
 
 
 def _program(folder: Path, given: str | None, asks: bool) -> str | list[str]:
@@ -113,7 +117,7 @@ def _chosen(question: str, found: Sequence[str], lacking: str, asks: bool) -> st
     return str(typer.prompt(question, found[0])) if asks else found[0]
 
 
-def _first_task(run: Run, system: System, file: Path, judge: str | None) -> Iterator[str]:
+def _first_task(run: Run, system: System, file: Path, flags: Sequence[str]) -> Iterator[str]:
     with open_store(run) as store:
         (result,) = store.results(detail=True)
     if result.score is None:
@@ -129,13 +133,11 @@ def _first_task(run: Run, system: System, file: Path, judge: str | None) -> Iter
     yield f"Score:    {number(result.score)}" + (f", since {failure}" if (failure := failure_of(result)) else "")
     yield f"Cost:     {cost_in_words(spend)}, for {counted(spend.calls, 'call')}"
     yield ""
-    yield from _next_step(result, system, file, judge)
+    yield from _next_step(result, system, file, flags)
 
 
-def _next_step(result: Result, system: System, file: Path, judge: str | None) -> Iterator[str]:
-    spend, command = result.play + result.judging, ["teamgap", "diagnose", str(file)]
-    if judge:
-        command += ["--judge", judge]
+def _next_step(result: Result, system: System, file: Path, flags: Sequence[str]) -> Iterator[str]:
+    spend, command = result.play + result.judging, ["teamgap", "diagnose", str(file), *flags]
     if result.score != 1:
         yield f"If that answer is right, choose another `score` in {file}."
     if system.tools is None:

@@ -21,7 +21,6 @@ def test_each_fault_gets_one_finding_that_names_its_seat(calls, expected, kind, 
     found = findings(Flow(calls), SEATS, expected, 0)
     assert [(each.kind, each.events) for each in found] == [(kind, events)]
     assert found[0].note.startswith(seat)
-    assert seat_summary(Flow(calls), SEATS, found)["suspects"] == [seat]
 
 
 @pytest.mark.parametrize(
@@ -88,5 +87,4 @@ def test_summary():
             {"name": "billing", "cost": 0.75, "tool_results": 1, **both},
         ],
         "told": [["lead", "billing", 1], ["billing", "lead", 1]],
-        "suspects": [],
     }

@@ -13,7 +13,7 @@ from teamgap.reporting.wording import Names
 from teamgap.stats.cells import Cells
 from teamgap.stats.shape import Shape
 from teamgap.stats.workflows.blame import Blame
-from teamgap.stats.workflows.diagnosis import Diagnosis
+from teamgap.stats.workflows.diagnosis import AgentLoss, Amount, Diagnosis
 
 ODD = [r"$\frac{1$", "</text><script>hit()</script>", "模型🦄", "a-long-name-" * 8]
 
@@ -51,23 +51,22 @@ def test_twelve_models_all_show_and_the_first_speaker_is_the_heat_maps_row():
     assert len({point.x for point in ladder.ladder_chart(cells, Shape.of(None), Names(models)).points}) == 144
 
 
-def test_a_tasks_loss_is_split_among_the_seats_that_it_points_at():
+def test_each_seat_shows_what_it_loses():
     parts = [{"name": name, "model": "m", "calls": 2, "cost": 0.25} for name in "ab"]
-    results = [
-        replace(result, grade=Grade(result.score, detail={"seats": parts, "told": [["a", "b", 3]], "suspects": blamed}))
-        for result, blamed in zip(cell("team", "p", [0, 0.5, 0.5, 1]), [["a", "b"], ["a"], [], []], strict=True)
-    ]
-    graph = seats.team_graph(results)
+    grade = Grade(0, detail={"seats": parts, "told": [["a", "b", 3]]})
+    results = [replace(result, grade=grade) for result in cell("team", "p", [0] * 4)]
+    diagnosis = Diagnosis(env="e", team=("p",), variant="e", seats=[AgentLoss(name="a", loss=Amount(mean=0.31))])
+    graph = seats.team_graph(results, [diagnosis])
     assert [node.facts[1:] for node in graph.nodes] == [
-        ["8 calls, cost $1.00", "50% of the loss"],
-        ["8 calls, cost $1.00", "25% of the loss"],
+        ["8 calls, cost $1.00", "loses 31 points"],
+        ["8 calls, cost $1.00"],
     ]
-    assert graph.edges == [Edge("a", "b", "12")] and "For 25% of the loss they point at no seat" in graph.note
+    assert graph.edges == [Edge("a", "b", "12")]
 
 
-def test_with_no_findings_no_share_is_shown_and_the_seats_that_were_proved_are_marked():
+def test_the_seats_that_were_proved_are_marked():
     parts = [{"name": name, "model": "m", "calls": 2, "cost": 0.25} for name in "abc"]
-    grade = Grade(0, detail={"seats": parts, "told": [], "suspects": []})
+    grade = Grade(0, detail={"seats": parts, "told": []})
     results = [replace(result, grade=grade) for result in cell("team", "p", [0, 0])]
     diagnosis = Diagnosis(env="e", team=("p",), variant="e", seat="a")
     blames = [
@@ -77,4 +76,3 @@ def test_with_no_findings_no_share_is_shown_and_the_seats_that_were_proved_are_m
     graph = seats.team_graph(results, [diagnosis], blames)
     marks = [(node.facts[2:], node.weight) for node in graph.nodes]
     assert marks == [(["the seat to mend"], 1), (["blamed in 1 task"], 1), ([], 0)]
-    assert "%" not in graph.note

@@ -61,7 +61,7 @@ class Replays:
         calls_a_draw, turns = 2 * fmean(len(pair.agents) - pair.point for pair in pairs), cycle(pairs)
         leads: list[float] = []
         for calls, doubt in _LEAD_ROUNDS:
-            wanted, plans = list[PlayPair](), []
+            wanted, plans = list[PlayPair](), list[Plan]()
             for pair in islice(turns, max(2, min(_MOST_LEAD_DRAWS, round(calls / calls_a_draw)))):
                 won = pair.wins[(len(leads) + len(wanted)) // len(pairs) % len(pair.wins)]
                 plans += map(self._from, (won, pair.lost), pair.like_points_in(won, pair.lost))
