@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from support.standin import serving
+from support.standin import Raw, serving
 from support.tiny import write_tiny
 
 import teamgap
@@ -59,6 +59,7 @@ def test_an_agent_that_drops_a_constraint_is_named_and_mended_and_a_resume_pays_
         found, said = diagnose(cli)
         assert found.calls == len(server.calls)
         assert diagnose(cli)[0].model_dump() == found.model_dump() and found.calls == len(server.calls)
+        assert diagnose(cli, "--max-calls", 150)[0] == found
     assert (found.seat, found.pattern, found.fix) == ("planner", "leaves-out", "pass-task:planner")
     losses = {agent.name: agent.loss for agent in found.seats}
     assert losses["planner"].low < 0.5 < losses["planner"].high + 0.05
@@ -103,3 +104,17 @@ def test_tasks_can_be_named_beside_the_system(monkeypatch):
     with serving(monkeypatch):
         run = teamgap.run("tiny.yaml", instances="other.jsonl", conditions="team", out="run", report=False)
     assert [row["instance"] for row in run.episodes()] == ["new"]
+
+
+def test_plays_with_no_score_are_stated_and_never_read_as_a_sound_team(cli, monkeypatch):
+    write_packers(12)
+    rng, sound = Random(0), model(lambda request, rng: False)
+
+    def respond(request):
+        if "packer" in request.system and rng.random() < 0.4:
+            return Raw(400, "This model's maximum context length is 8192 tokens.")
+        return "sorry" if "writer" in request.system and "t1 " in request.items[0].text else sound(request)
+
+    with serving(monkeypatch, respond):
+        found, said = diagnose(cli, "--max-calls", 900)
+    assert found.seat is None and "No answer: too many" in said and "overflow" in said

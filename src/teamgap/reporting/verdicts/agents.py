@@ -79,6 +79,8 @@ def _loss_in_words(agent: AgentLoss) -> str:
 
 def _standing(diagnosis: Diagnosis, repeated: Repeats) -> str:
     tasks = counted(repeated.tasks, "task")
+    if not repeated.tasks:
+        return f"{diagnosis.env} has no task that could be searched."
     if repeated.is_all_or_nothing:
         team, alone = f"wins {repeated.score:.0%} of {tasks}", f"wins {diagnosis.alone or 0:.0%}"
     else:
@@ -99,6 +101,8 @@ def _headline(diagnosis: Diagnosis, repeated: Repeats) -> tuple[str, Tone]:
         return "The diagnosis was stopped before it could name an agent.", "open"
     if not repeated.is_finished:
         return "The limit on calls came before an agent could be named.", "open"
+    if repeated.is_gappy:
+        return "No answer: too many plays have no score.", "open"
     if repeated.left_to_guess or _is_mostly_never_won(diagnosis, repeated):
         return "Replay cannot tell which agent is at fault.", "open"
     if not (first := _likeliest(diagnosis)):
@@ -128,6 +132,9 @@ def _beside_the_program(diagnosis: Diagnosis, repeated: Repeats) -> Iterator[str
         if diagnosis.seat is not None:
             yield f"The simulated user loses most: {points(user.loss)}."
         yield "That user is no part of your program. Word each task's `user` more exactly, or try another --user."
+    if repeated.unscored:
+        counts = ", ".join(f"{count:,} {status}" for status, count in repeated.unscored.items())
+        yield f"Some plays got no score ({counts}). These figures leave them out, and any fault that lies in them."
     if repeated.unanswered:
         tasks = counted(repeated.unanswered, "task")
         yield f"The search left out {tasks}, where a play needed a tool's response that was not recorded."
@@ -151,12 +158,16 @@ def _out_of_reach(diagnosis: Diagnosis, repeated: Repeats) -> Iterator[str]:
             f"{_whole(diagnosis.never_won_loss)} points, which replay cannot place, since it needs a better play to "
             "compare with."
         )
-    if diagnosis.fix:
+    if diagnosis.fix or diagnosis.seat is not None:
         return
-    if repeated.had_swaps:
-        yield "A stronger model in any one place did not win that back, so read those tasks and their answers."
-    else:
+    if repeated.best_swap is None:
         yield "To try a stronger model in each agent's place, run the same command with --strong MODEL."
+    elif repeated.best_swap.mean is None:
+        yield "The plays with a stronger model got no score."
+    else:
+        gain, tasks = points(repeated.best_swap), counted(repeated.best_swap.instances, "task")
+        yield f"A stronger model in one place gained at best {gain} on {tasks}, which names no agent."
+        yield "Read those tasks and their expected answers."
 
 
 def _crashes(diagnosis: Diagnosis) -> Iterator[str]:

@@ -94,7 +94,12 @@ class Repeats(BaseModel):
     score: float
     is_all_or_nothing: bool
     is_finished: bool
-    had_swaps: bool
+    best_swap: Amount | None = None
+    """What the best stronger player in one place gained, if any was tried."""
+    unscored: dict[str, int] = {}
+    """The search's plays and continuations that got no score, counted by their status."""
+    is_gappy: bool = False
+    """So many got none that they could hide an agent's fault."""
     left_to_guess: str | None = None
     """An agent whose replies settle plays that were spoilt before its turn."""
     unanswered: int = 0

@@ -67,7 +67,7 @@ class AgentSearch:
     named: str | None = None
     left_to_guess: str | None = None
     is_finished: bool = False
-    has_swapped: bool = False
+    best_swap: Amount | None = None
     unanswered: set[int] = field(default_factory=set)
     """The places of tasks with a play that lacked a recorded response. Their other plays are no fair sample."""
 
@@ -192,12 +192,13 @@ class AgentSearch:
 
     def _swap(self) -> Procedure[None]:
         """Try each swap on a few losing tasks, and measure the best on fresh plays of all tasks."""
-        if self.has_swapped or not self.swaps or not self.losing_places:
+        if self.best_swap or not self.swaps or not self.losing_places:
             return
         worst = sorted(self.losing_places, key=lambda place: fmean(each.score or 0 for each in self.plays[place]))
         few = yield from self._gains(list(self.swaps), worst[:_TASKS_FOR_EVERY_SWAP], 0)
         best = max(few, key=lambda agent: fmean(few[agent].differences or [0]))
-        if fmean(few[best].differences or [0]) > MATTERS:
+        loss = Amount.of(few[best], few[best].interval())
+        if (loss.mean or 0) > MATTERS:
             gain = (yield from self._gains([best], list(self.plays), _FIRST_SWAP_REPEAT))[best]
             # A team that always plays a task alike would repeat the plays that chose this swap.
             level = ALPHA / 2 / len(self.swaps)
@@ -205,7 +206,7 @@ class AgentSearch:
             if is_at_fault(loss):
                 others = [each for each in self.losses if each.name != best]
                 self.named, self.losses = best, [AgentLoss(name=best, loss=loss, shown_by="swap"), *others]
-        self.has_swapped = True
+        self.best_swap = loss
 
     def _gains(self, agents: Sequence[str], places: Sequence[int], repeat: int) -> Procedure[dict[str, Contrast]]:
         plains = self.subject.plans(places, [self.subject.plain], repeat)

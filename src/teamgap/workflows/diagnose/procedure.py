@@ -1,5 +1,6 @@
 """One team's diagnosis in one environment: why it loses, which agent loses it, and what mends that."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -98,10 +99,11 @@ def ladder_plays(available: int | None, approach: Approach) -> int | None:
 
 
 def _is_final(earlier: Diagnosis, account: Account) -> bool:
-    """Whether a diagnosis of format 1, whose path cannot be taken again, is finished or has no calls to go on with."""
-    if earlier.looks.sizes or not earlier.instances:
-        return False
-    return earlier.limit is None or account.most_calls <= earlier.calls
+    """Whether an earlier answer stands: it took more calls than are allowed now, or its path cannot be taken again."""
+    if account.most_calls < earlier.calls:
+        return True
+    is_format_1 = bool(earlier.instances) and not earlier.looks.sizes
+    return is_format_1 and (earlier.limit is None or account.most_calls == earlier.calls)
 
 
 def _looks_of(earlier: Diagnosis) -> Looks:
@@ -173,20 +175,24 @@ def _note_ladder(diagnosis: Diagnosis, ladder: Ladder, sample: Sample, whole: Sh
 
 def _note_search(diagnosis: Diagnosis, search: AgentSearch, account: Account) -> None:
     scores, diagnosis.seats = search.scores, search.losses
-    if scores:
+    played = [each for each in search.stage.results.values() if each.stage != SWAP]
+    unscored = [each for each in played if each.score is None]
+    if played:
         diagnosis.repeated = Repeats(
             tasks=len(scores),
             plays=search.plays_of_each,
-            score=fmean(fmean(own[: search.plays_of_each]) for own in scores.values()),
+            score=fmean([fmean(own[: search.plays_of_each or None]) for own in scores.values()] or [0]),
             is_all_or_nothing=all(score in (0, 1) for own in scores.values() for score in own),
             is_finished=search.is_finished,
-            had_swaps=search.has_swapped,
+            best_swap=search.best_swap,
+            unscored=Counter(each.status for each in unscored),
+            is_gappy=not scores or len(unscored) > NEGLIGIBLE * len(played),
             left_to_guess=search.left_to_guess,
             unanswered=len(search.unanswered),
         )
-        if diagnosis.repeated.plays > 1:
-            diagnosis.never_won = [task for task, own in scores.items() if max(own) < 1]
-            diagnosis.never_won_loss = search.never_won_loss
+    if scores and search.plays_of_each > 1:
+        diagnosis.never_won = [task for task, own in scores.items() if max(own) < 1]
+        diagnosis.never_won_loss = search.never_won_loss
     if not search.is_finished:
         diagnosis.limit = "stopped" if account.halted else "calls"
     elif search.target.approach.replay_leads and diagnosis.limit != "stopped":

@@ -12,6 +12,8 @@ from teamgap.experiment.sampling import Account
 class Stage:
     def __init__(self, account: Account, share: float) -> None:
         self._account, self._keep = account, account.left * (1 - share)
+        self.results: dict[str, Result] = {}
+        """Those of its whole rounds, by id."""
 
     def play(self, about: str, stage: str, plans: Sequence[Plan]) -> Procedure[Sequence[Result]]:
         """Play a whole round, or raise CutShort. Going on with a part would send a resumed search another way."""
@@ -22,4 +24,5 @@ class Stage:
         played = yield from self._account.play(f"{about}, in {counted(len(plans), 'play')}", stage, plans)
         if played.halted or any(result.status == "pending" for result in played.results):
             raise CutShort
+        self.results |= {result.plan.id: result for result in played.results}
         return played.results
