@@ -26,6 +26,7 @@ os.environ.update(
 
 @pytest.fixture(autouse=True)
 def own_folder_and_no_real_keys(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path.parent / "state"))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(keys, "_secrets", keys._Secrets())
     for name in list(os.environ):

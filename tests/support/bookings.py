@@ -21,6 +21,8 @@ class Bookings(ThreadingHTTPServer):
         self.requests = []
         """(method, path, body)"""
         self.before_confirming = lambda: None
+        self.busy_at = set()
+        """The numbers of the requests that get a 503, from 1."""
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -55,6 +57,8 @@ class _Handler(BaseHTTPRequestHandler):
         return self._reply({"code": f"B{100 + number}", **body}, 201)
 
     def _reply(self, data, status=200, headers=None):
+        if len(self.server.requests) in self.server.busy_at:
+            data, status = {"error": "busy"}, 503
         raw = json.dumps(data).encode()
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(raw), **(headers or {})}.items():

@@ -27,7 +27,7 @@ from teamgap.engine.session import Session, open_session
 from teamgap.experiment.rounds import run_procedures
 from teamgap.experiment.sampling import FIRST_LOOK, Account
 from teamgap.experiment.subject import subjects_of
-from teamgap.planning.folders import default_folder
+from teamgap.planning.folders import default_folder, unless_played_elsewhere
 from teamgap.planning.jobs import Allowance
 from teamgap.planning.study_file import Study
 from teamgap.registry import Environments
@@ -86,7 +86,9 @@ def diagnose(
     strongs, *_ = agent_names(strong or (), *given.agents)
     environments, strong_name = Environments(), strongs[0] if strongs else None
     study = ladder_study(envs, given, environments, strong_name)
-    folder = Path(out) if out else default_folder(study, environments, "diagnosis")
+    folder = (
+        Path(out) if out else unless_played_elsewhere(default_folder(study, environments, "diagnosis"), environments)
+    )
     with open_session("diagnose", folder, environments, options) as session:
         inquiries = _inquiries(session, study, strong_name, max_calls)
         preview = partial(preview_procedures, session, "Diagnosis", list(map(_scope, inquiries)))

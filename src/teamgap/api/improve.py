@@ -22,7 +22,7 @@ from teamgap.experiment.rounds import run_procedures
 from teamgap.experiment.sampling import Account
 from teamgap.experiment.subject import subjects_of
 from teamgap.models.pricing.prices import Price
-from teamgap.planning.folders import default_folder
+from teamgap.planning.folders import default_folder, unless_played_elsewhere
 from teamgap.planning.jobs import Allowance
 from teamgap.planning.study_file import Study
 from teamgap.registry import Environments
@@ -157,7 +157,7 @@ def _folder(study: Study, environments: Environments, out: PathLike | None) -> P
     if out:
         return Path(out)
     own, diagnosed = (default_folder(study, environments, prefix) for prefix in ("improvement", "diagnosis"))
-    return diagnosed if diagnosed.exists() and not own.exists() else own
+    return unless_played_elsewhere(diagnosed if diagnosed.exists() and not own.exists() else own, environments)
 
 
 def _searches(session: Session, study: Study, own_limit: int | None, margin: float | None) -> list[Search]:

@@ -13,7 +13,7 @@ from teamgap.core.errors import InputError
 from teamgap.cost.preview import Preview
 from teamgap.engine.options import DEFAULT_CONCURRENCY, Options
 from teamgap.engine.session import open_session
-from teamgap.planning.folders import default_folder
+from teamgap.planning.folders import default_folder, unless_played_elsewhere
 from teamgap.planning.planner import plan_study
 from teamgap.planning.study_file import Study
 from teamgap.registry import Environments
@@ -88,7 +88,7 @@ def run(
 
 
 def run_study(study: Study, environments: Environments, out: PathLike | None, options: Options) -> Run | Preview:
-    folder = Path(out) if out else default_folder(study, environments)
+    folder = Path(out) if out else unless_played_elsewhere(default_folder(study, environments), environments)
     with open_session("run", folder, environments, options) as session:
         setup = session.setup
         study = setup.adopt(study)

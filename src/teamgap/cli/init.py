@@ -15,6 +15,7 @@ from typer import Argument, Option
 import teamgap
 from teamgap.api.diagnose import DEFAULT_MAX_CALLS
 from teamgap.api.runs import Run, open_store
+from teamgap.api.shared.systems import take_system
 from teamgap.cli import options as o
 from teamgap.cli import terminal
 from teamgap.cli.outcomes import stop_if
@@ -23,10 +24,12 @@ from teamgap.core.results import Result, cost_in_words
 from teamgap.core.stored_programs.names import failure_of
 from teamgap.core.text import as_text
 from teamgap.core.wording import counted, dollars, number
+from teamgap.planning.folders import RUNS, unless_played_elsewhere
 from teamgap.programs.starting import looking
 from teamgap.programs.starting.drafting import draft
 from teamgap.programs.system_file import System, load_system
 from teamgap.programs.tasks import load_tasks
+from teamgap.registry import Environments
 
 _TOOLS = """A diagnosis plays each task many times. What do the program's tools do?
   repeatable  They only read, or it has none.
@@ -48,6 +51,7 @@ def init(
     name: Annotated[str, Option(help="The system file is NAME.yaml. One that exists is kept.")] = "system",
     yes: Annotated[bool, Option("--yes", "-y", help="Take what was found, and play a task, with no question.")] = False,
     budget: o.BudgetOption = None,
+    out: o.Out = None,
 ) -> None:
     """Look at your program's folder, write a system file, and play one task. It asks before it spends."""
     file, asks = folder / f"{name}.yaml", sys.stdin.isatty() and not yes
@@ -74,12 +78,23 @@ def init(
     if not (yes or (asks and typer.confirm("Play one task now, with the program's own keys and tools?"))):
         terminal.show(["Nothing was spent. To play one task, run this again with --yes."])
         return
-    # The file may be edited and tried again, and a folder never holds two programs.
-    out = next(each for n in count(1) if not (each := Path("runs", f"{name}-try-{n}")).exists())
+    out = out or _folder_to_play_in(file, written)
     run = teamgap.run(file, conditions="team", n=1, judge=judge, user=user, budget=budget, out=out, report=False)
     stop_if(run.stops)
     flags = [word for flag, model in (("--judge", judge), ("--user", user)) if model for word in (flag, model)]
+    if written.tools == "recorded":
+        flags += ["--out", str(out)]
     terminal.show(_first_task(run, written, file, flags))
+
+
+def _folder_to_play_in(file: Path, system: System) -> Path:
+    if system.tools == "recorded":
+        # The task's tools act once in a folder, so each try and the diagnosis share one.
+        environments = Environments()
+        take_system(file, environments)
+        return unless_played_elsewhere(RUNS / system.name, environments)
+    # The file may be edited and tried again, and a folder never holds two programs.
+    return next(each for n in count(1) if not (each := RUNS / f"{system.name}-try-{n}").exists())
 
 
 def _program(folder: Path, given: str | None, asks: bool) -> str | list[str]:
@@ -119,7 +134,7 @@ def _chosen(question: str, found: Sequence[str], lacking: str, asks: bool) -> st
 
 def _first_task(run: Run, system: System, file: Path, flags: Sequence[str]) -> Iterator[str]:
     with open_store(run) as store:
-        (result,) = store.results(detail=True)
+        result = next(each for each in store.results(detail=True) if each.plan.env == system.name)
     if result.score is None:
         raise InputError(f"the task got no score: {result.problem}")
     detail, spend = result.grade.detail, result.play + result.judging

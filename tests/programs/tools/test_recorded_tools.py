@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import bookings as service
+from support.internet import Internet
 from support.programs import CLOUDS
 from support.tiny import write_tiny
 
@@ -121,6 +122,70 @@ def test_a_connection_that_cannot_be_read_is_only_for_the_first_play(play, booki
     team, fixed = play(conditions=FIXED)
     assert (team["score"], fixed["score"], len(bookings.booked)) == (1, None, 1)
     assert f"direct: [127.0.0.1:{bookings.server_port}]" in fixed["problem"]
+
+
+def test_tools_over_https_are_recorded(upstream, play, bookings, monkeypatch):
+    upstream.respond = plain_or_fixed("Monday", "Friday")
+    write('day = ask(task)\ntool("/slots")\nreturn tool("/bookings", {"day": day})')
+    with Internet({"clinic.test": bookings.url}) as internet:
+        for name, value in (internet.environment | {"BOOKINGS": "https://clinic.test"}).items():
+            monkeypatch.setenv(name, value)
+        rows = play(conditions=FIXED)
+    assert [json.loads(row["answer"])["day"] for row in rows] == ["Monday", "Friday"]
+    assert bookings.requests == [("GET", "/slots", None), ("POST", "/bookings", {"day": "Monday"})]
+
+
+def test_a_read_that_met_a_busy_server_is_fetched_anew(play, bookings):
+    bookings.busy_at = {1}
+    write('said = ask(task)\ntool("/slots")\nreturn said')
+    assert [row["score"] for row in play(conditions=FIXED)] == [0, 1]
+
+
+@pytest.mark.parametrize(("tasks", "score"), [(1, None), (2, 1)])
+def test_a_write_that_met_a_busy_server_gets_anothers_success_or_no_score(play, bookings, tasks, score):
+    bookings.busy_at = {1}
+    write('said = ask(task)\ntool("/bookings", {"who": task})\nreturn said', tasks)
+    play()
+    (fixed,) = (row for row in play(conditions=FIXED) if (row["condition"], row["instance"]) == ("four-steps", "0"))
+    assert (fixed["score"], len(bookings.requests)) == (score, tasks)
+    assert score or "busy or failing in the first play" in fixed["problem"]
+
+
+def test_a_response_that_may_confirm_the_old_booking_leaves_no_score(upstream, play, bookings):
+    upstream.respond = plain_or_fixed("101", "7")
+    write('tool("/bookings", {"room": int(ask(task))})\nreturn "ok"')
+    team, fixed = play(conditions=FIXED)
+    assert (team["score"], fixed["score"]) == (1, None)
+    assert "may confirm another `room`" in fixed["problem"]
+
+
+def test_a_tool_at_an_exporters_path_is_still_a_tool(play, bookings):
+    body = 'said = ask(task)\ntool("/v1/traces", {"resourceSpans": []})\n'
+    write(body + 'return tool("/v1/logs", {"q": 1}) + tool("/v1/metrics", {"resourceMetrics": 1})', reads="/v1/metrics")
+    team, fixed = play(conditions=FIXED)
+    assert fixed["answer"] == team["answer"]
+    assert [path for _, path, _ in bookings.requests] == ["/v1/traces", "/v1/logs", "/v1/metrics"]
+
+
+def test_init_and_the_command_that_it_prints_book_each_task_once(upstream, bookings, cli):
+    write('tool("/bookings", {"who": task})\nreturn ask(task)', 8)
+    printed = cli("init", "--name", "tiny", "--yes").out.splitlines()[-1].split()[2:]
+    for command in (
+        ["diagnose", "tiny.yaml"],
+        ["run", "tiny.yaml"],
+        ["improve", "tiny.yaml", "--cheaper", "gpt-5.4-nano"],
+    ):
+        assert "go on with --out runs/tiny," in " ".join(cli(*command).err.split())
+    assert cli(*printed, "--concurrency", 1, "--no-report").status == 0
+    assert cli("init", "--name", "tiny", "--yes").status == 0
+    assert sorted(each["who"] for each in bookings.booked) == [f"t{n}" for n in range(8)]
+
+
+def test_a_default_folder_resumes_and_another_must_be_named(upstream, bookings, cli):
+    write('tool("/bookings", {"who": task})\nreturn ask(task)')
+    run = ("run", "tiny.yaml", "-c", "team", "--no-report")
+    assert (cli(*run).status, cli(*run).status, cli("init", "--name", "tiny", "--yes").status) == (0, 0, 2)
+    assert (cli(*run, "--out", "runs/again").status, len(bookings.booked)) == (0, 2)
 
 
 def test_a_write_on_import_is_not_sent(play, bookings):

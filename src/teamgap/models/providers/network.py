@@ -37,11 +37,12 @@ class Route:
         """The user's proxy, if one applies. Raises Fault if it is unusable."""
         return _parse_proxy(self._variable, self._proxy_text) if self.is_proxied else None
 
-    def open_session(self) -> aiohttp.ClientSession:
+    def open_session(self, keeps_connections: bool = True) -> aiohttp.ClientSession:
         """Return a session to use with `self.proxy`. Raises Fault if the proxy or the certificates are unusable."""
         needs_tls = (self.proxy is not None and self.proxy.scheme == "https") or self._server.scheme == "https"
+        tls = self._trust() if needs_tls else True
         # The scheduler limits concurrency and sets the deadline.
-        connector = _Connector(self._connected, self._unconnected, limit=0, ssl=self._trust() if needs_tls else True)
+        connector = _Connector(self._connected, self._unconnected, limit=0, ssl=tls, force_close=not keeps_connections)
         timeout = aiohttp.ClientTimeout(total=None, connect=CONNECT_SECONDS)
         return aiohttp.ClientSession(connector=connector, timeout=timeout, cookie_jar=aiohttp.DummyCookieJar())
 

@@ -23,6 +23,7 @@ TRUST_VARIABLES = (
     "NODE_EXTRA_CA_CERTS",
     "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
 )
+SAFE_METHODS = ("GET", "HEAD")
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
@@ -38,25 +39,28 @@ class Link:
     def __init__(self, origin: URL, trust: Callable[[], ssl.SSLContext]) -> None:
         self.origin, self._trust = origin, trust
         self.route = Route(origin, trust)
-        self._session: aiohttp.ClientSession | None = None
+        self._sessions: dict[bool, aiohttp.ClientSession] = {}
 
-    @property
-    def session(self) -> aiohttp.ClientSession:
-        if self._session is None:
-            self._session = self.route.open_session()
-        return self._session
+    def session(self, keeps_connections: bool = True) -> aiohttp.ClientSession:
+        if keeps_connections not in self._sessions:
+            self._sessions[keeps_connections] = self.route.open_session(keeps_connections)
+        return self._sessions[keeps_connections]
 
     def send(
-        self, method: str, url: URL, body: Any, headers: Mapping[str, str], **options: Any
+        self, method: str, url: URL, body: Any, headers: Mapping[str, str], from_a_tool: bool = False, **options: Any
     ) -> "aiohttp.client._RequestContextManager":
-        """Send a request with the headers that it has, and none of aiohttp's own."""
-        return self.session.request(
+        """Send a request with the headers that it has, and none of aiohttp's own. Only a GET or HEAD may go twice."""
+        is_safe = method in SAFE_METHODS
+        # A kept connection may have gone stale. A model's client tries again by itself, and a tool may not.
+        may_share_a_connection = is_safe or (method == "POST" and not from_a_tool)
+        return self.session(may_share_a_connection).request(
             method,
             url,
             data=body or None,
             headers=headers,
             proxy=self.route.proxy,
             allow_redirects=False,
+            middlewares=() if is_safe else (_only_once,),
             skip_auto_headers=("accept", "user-agent", "content-type", *options.pop("skip_auto_headers", ())),
             **options,
         )
@@ -80,8 +84,8 @@ class Link:
         return True
 
     async def close(self) -> None:
-        if self._session:
-            await self._session.close()
+        for session in self._sessions.values():
+            await session.close()
 
     async def _through(self, proxy: URL) -> Streams:
         tls = self._trust() if proxy.scheme == "https" else None
@@ -96,6 +100,14 @@ class Link:
                 return reader, writer
         writer.close()
         raise ConnectionRefusedError(f"the proxy {proxy.origin()} did not connect to {place}")
+
+
+async def _only_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    """After either of these errors aiohttp would send a PUT or DELETE again, though the server may have acted on it."""
+    try:
+        return await send(request)
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise aiohttp.ClientConnectionError(str(error)) from error
 
 
 def basic_login(user: str, password: str) -> str:

@@ -35,7 +35,9 @@ def is_websocket(request: web.BaseRequest) -> bool:
 async def _relay_request(link: Link, url: URL, request: web.BaseRequest, body: bytes | None) -> web.StreamResponse:
     sent = request.content if body is None and request.body_exists else body
     untouched = {"auto_decompress": False, "skip_auto_headers": ["accept-encoding"]}
-    async with link.send(request.method, url, sent, end_to_end(request.headers), **untouched) as theirs:
+    async with link.send(
+        request.method, url, sent, end_to_end(request.headers), from_a_tool=True, **untouched
+    ) as theirs:
         ours = web.StreamResponse(status=theirs.status, reason=theirs.reason, headers=end_to_end(theirs.headers))
         await ours.prepare(request)
         async for chunk in theirs.content.iter_any():
@@ -50,7 +52,7 @@ async def _relay_socket(link: Link, url: URL, request: web.BaseRequest) -> web.S
         if not name.lower().startswith(("upgrade", "sec-websocket-"))
     }
     protocols = request.headers.get("sec-websocket-protocol", "").replace(",", " ").split()
-    connecting = link.session.ws_connect(
+    connecting = link.session().ws_connect(
         url, headers=headers, protocols=protocols, proxy=link.route.proxy, max_msg_size=0
     )
     try:

@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from teamgap.core.plan import fingerprint
+from teamgap.core.stored_programs.names import RECORDED_TOOLS
 from teamgap.programs.runtime.workers import Files
 from teamgap.programs.system_file import System
 
-RECORDED_TOOLS = "tools: recorded"
 _MOST_CODE_BYTES = 2**22
 _MOST_DATA_FILES = 200
 

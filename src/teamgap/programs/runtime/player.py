@@ -13,7 +13,7 @@ from teamgap.core.events import Event
 from teamgap.core.fixes.interventions import named_agents
 from teamgap.core.plan import Plan
 from teamgap.core.results import Spend
-from teamgap.core.stored_programs.names import SIMULATED_USER, SOLO
+from teamgap.core.stored_programs.names import RECORDED_TOOLS, SIMULATED_USER, SOLO
 from teamgap.core.text import as_text
 from teamgap.engine.agent_pool import AgentPool
 from teamgap.engine.recorder import Recorder
@@ -27,7 +27,7 @@ from teamgap.programs.proxy.steering import steering_for
 from teamgap.programs.proxy.task_run import TaskRun
 from teamgap.programs.proxy.upstreams import Upstreams
 from teamgap.programs.replay.masking import Masker
-from teamgap.programs.runtime.definition import RECORDED_TOOLS, Sources
+from teamgap.programs.runtime.definition import Sources
 from teamgap.programs.runtime.endings import (
     NO_CALL,
     failure_before_any_call,

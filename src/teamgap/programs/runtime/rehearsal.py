@@ -181,7 +181,7 @@ class RehearsalRunner:
             except _NoCallLeft:
                 departures.has_other_answer = True
             else:
-                if outcome.failure == "unrecorded":
+                if outcome.failure == "unrecorded" or (gate and gate.recordings.passing_failures(gate.task)):
                     return Departures()  # It shows nothing of the program.
                 shapes = {self.shared.masker.marked(text) for text in (episode.answer, as_text(outcome.value))}
                 departures.has_other_answer = len(shapes) > 1 or outcome.failure != episode.failure

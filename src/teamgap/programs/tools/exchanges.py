@@ -14,13 +14,13 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from multidict import CIMultiDict
 from yarl import URL
 
-from teamgap.programs.tools.logins import HIDDEN, note_headers, storable_headers, without_logins
-from teamgap.secrets.keys import PLACEHOLDER, hide_keys, restore_keys, restore_keys_in_answer
+from teamgap.programs.network.links import SAFE_METHODS
+from teamgap.programs.tools.logins import note_headers, storable_body, storable_headers, storable_url, without_logins
+from teamgap.secrets.keys import hide_keys, restore_keys, restore_keys_in_answer
 
 Fields = dict[tuple[str | int, ...], Any]
 """The plain values in a request, each under the way to it."""
 
-SAFE_METHODS = ("GET", "HEAD")
 _MOST_REQUEST_CHARACTERS = 2**16
 _ID_IN_A_PATH = re.compile(r"(?!v\d+(?:\.\d+|[a-z]+\d*)?$).*(?:\d|@|\[hidden)")
 # One path serves many operations in JSON-RPC, MCP, GraphQL, SOAP and AWS's APIs.
@@ -41,10 +41,8 @@ class ToolRequest:
     @classmethod
     def of(cls, method: str, url: URL, headers: Mapping[str, str], body: bytes) -> "ToolRequest":
         note_headers(headers)
-        # A token in a query differs from play to play, and does not make it another request.
-        address, mark, query = without_logins(str(url.with_user(None))).partition("?")
         operation = "".join(headers.get(name, "") for name in _OPERATION_HEADERS)
-        return cls(method, address + mark + PLACEHOLDER.sub(HIDDEN, query), _request_text(body), operation)
+        return cls(method, storable_url(str(url.with_user(None))), _request_text(body), operation)
 
     def __str__(self) -> str:
         return f"{self.method} {self.address}"
@@ -69,7 +67,7 @@ class ToolRequest:
         found: Fields = {("path", place): unquote(part) for place, part in enumerate(self.address.split("/"))}
         found |= {("query", name): value for name, value in parse_qsl(urlsplit(self.url).query)}
         try:
-            return found | dict(_leaves(json.loads(self.body), ("body",)))
+            return found | dict(leaves(json.loads(self.body), ("body",)))
         except (ValueError, RecursionError):
             if re.fullmatch(r"[^\s=]+=\S*", self.body):
                 return found | {("body", name): value for name, value in parse_qsl(self.body)}
@@ -102,6 +100,11 @@ class ToolResponse:
         with suppress(UnicodeDecodeError):
             return self.body.decode()
         return None
+
+    @property
+    def is_a_passing_failure(self) -> bool:
+        """It tells of the server at that moment, and not of the request."""
+        return self.status in (408, 429) or self.status >= 500
 
     def restored(self) -> "ToolResponse":
         """Return it with those of its hidden secrets that this process knows."""
@@ -150,13 +153,13 @@ def _request_text(body: bytes) -> str:
     """A file or a very long body is known by its hash."""
     with suppress(UnicodeDecodeError):
         if len(text := body.decode()) <= _MOST_REQUEST_CHARACTERS:
-            return without_logins(text)
+            return storable_body(text)
     return f"sha256:{sha256(body).hexdigest()}"
 
 
-def _leaves(data: Any, way: tuple[str | int, ...]) -> Iterator[tuple[tuple[str | int, ...], Any]]:
+def leaves(data: Any, way: tuple[str | int, ...]) -> Iterator[tuple[tuple[str | int, ...], Any]]:
     if isinstance(data, dict | list):
         for step, inner in data.items() if isinstance(data, dict) else enumerate(data):
-            yield from _leaves(inner, (*way, step))
+            yield from leaves(inner, (*way, step))
     else:
         yield way, data

@@ -1,7 +1,6 @@
 """What stands between a worker and its tools' servers: in a task's first play, in a later one, and between plays."""
 
 import asyncio
-import re
 import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -14,15 +13,16 @@ from yarl import URL
 
 from teamgap.core.stored_programs.names import NO_RECORDED_RESPONSE
 from teamgap.programs.network.incoming import end_to_end, for_a_read_body
-from teamgap.programs.network.links import Link
+from teamgap.programs.network.links import SAFE_METHODS, Link
 from teamgap.programs.network.relay import broken_off, is_websocket, relay
 from teamgap.programs.network.server import MOST_REQUEST_BYTES
 from teamgap.programs.proxy.journal import Journal
 from teamgap.programs.proxy.task_run import TaskRun
 from teamgap.programs.system_file import System
-from teamgap.programs.tools.exchanges import SAFE_METHODS, ToolExchange, ToolRequest, ToolResponse
+from teamgap.programs.tools.exchanges import ToolExchange, ToolRequest, ToolResponse
+from teamgap.programs.tools.exporters import is_an_exporters, may_be_an_export
 from teamgap.programs.tools.logins import note_tokens
-from teamgap.programs.tools.nearest import changes_between, echoing, with_changes
+from teamgap.programs.tools.nearest import changes_between, echoing, stale_field, with_changes
 from teamgap.programs.tools.recordings import ToolRecordings
 from teamgap.secrets.keys import can_restore
 from teamgap.wire.faults import Fault
@@ -31,8 +31,6 @@ Send = Callable[[], Awaitable[ToolResponse]]
 
 _MARK = "X-Teamgap-Response"
 _MOST_RECORDED_BYTES = 16 * 2**20
-# Those of OpenAI, OpenTelemetry, Langfuse and LangSmith. They are sent at any moment, and no agent reads the response.
-_TRACES = re.compile(r".*/(?:v1/(?:traces(?:/ingest)?|metrics|logs)|api/public/ingestion|runs/(?:batch|multipart))")
 
 
 class Unrecorded(Exception):
@@ -54,11 +52,11 @@ class BetweenPlays:
     _warned_of: set[str] = field(default_factory=set)
 
     async def answer(self, link: Link, url: URL, http: web.BaseRequest, body: bytes | None) -> web.StreamResponse:
-        request = ToolRequest.of(http.method, url.with_query(None), {}, b"")
-        if _TRACES.fullmatch(url.path) and http.method == "POST":
-            return web.json_response({})
+        request = _bare_request(http, url)
         if request.is_a_read(self.system.reads) and not is_websocket(http):
             return await relay(link, url, http, body)
+        if may_be_an_export(http.method, url) and is_an_exporters(url, http.headers, await _whole_body(http, body)):
+            return web.json_response({})
         self._warn(f"send {request}", "list it under `reads`")
         return web.Response(status=403, reason="Not sent by teamgap outside a task")
 
@@ -91,11 +89,12 @@ class ToolPlay(ABC):
         if is_websocket(http):
             is_admitted = await self.admits_unread(url.origin())
             return await relay(link, url, http, body) if is_admitted else web.Response(status=403)
-        if _TRACES.fullmatch(url.path) and http.method == "POST":
-            return await relay(link, url, http, body) if isinstance(self, FirstPlay) else web.json_response({})
         if http.method == "GET" and http.headers.get("accept") == "text/event-stream":
             return await relay(link, url, http, body)  # It may never end.
-        raw = await http.clone(client_max_size=MOST_REQUEST_BYTES).read() if body is None else body
+        raw = await _whole_body(http, body)
+        is_an_export = may_be_an_export(http.method, url) and is_an_exporters(url, http.headers, raw)
+        if is_an_export and not _bare_request(http, url).is_a_read(self.system.reads):
+            return await relay(link, url, http, raw) if isinstance(self, FirstPlay) else web.json_response({})
         with self.run.waited_for():
             try:
                 request = ToolRequest.of(http.method, url, http.headers, raw)
@@ -118,7 +117,10 @@ class ToolPlay(ABC):
         headers = end_to_end(http.headers)
         headers.popall("accept-encoding", None)
         try:
-            async with asyncio.timeout(self.system.timeout), link.send(http.method, url, body, headers) as sent:
+            async with (
+                asyncio.timeout(self.system.timeout),
+                link.send(http.method, url, body, headers, from_a_tool=True) as sent,
+            ):
                 raw = await sent.read()
         except (aiohttp.ClientError, OSError, ValueError, Fault):
             raise _Unreachable from None
@@ -151,11 +153,13 @@ class FirstPlay(ToolPlay):
         return True
 
     async def _respond(self, request: ToolRequest, send: Send) -> ToolResponse:
-        writes_before = self._writes
-        if not request.is_a_read(self.system.reads):
+        writes_before, is_a_write = self._writes, not request.is_a_read(self.system.reads)
+        if is_a_write:
             self._writes += 1
             await self._before_a_write(str(request))
         response = await send()
+        if is_a_write and response.is_a_passing_failure:
+            self._writes -= 1  # A later play does not meet it, and so writes once less.
         if len(response.body) <= _MOST_RECORDED_BYTES:
             self._unkept.append(ToolExchange(self.task, request, response, writes_before))
         if self._counts:
@@ -199,9 +203,7 @@ class LaterPlay(ToolPlay):
         writes_before, response = self._writes, await send()
         if response.status in (401, 403) and self._has_an_old_login:
             raise Unrecorded(f"to {request}, whose server did not take a recorded login; list the login under `reads`")
-        # A passing failure would be every later play's.
-        is_lasting = response.status < 500 and response.status != 429 and len(response.body) <= _MOST_RECORDED_BYTES
-        if recorded or not is_lasting:
+        if recorded or response.is_a_passing_failure or len(response.body) > _MOST_RECORDED_BYTES:
             return response
         # Another play may have asked meanwhile, and its forks need what it got.
         if meanwhile := self._same(request, writes_before):
@@ -219,8 +221,12 @@ class LaterPlay(ToolPlay):
     def _made_from_the_nearest(self, request: ToolRequest, writes_before: int) -> ToolExchange:
         """It is kept, so that a fork of this play gets the same, whatever has been recorded since."""
         nearest = self.recordings.nearest(self.task, request)
+        if nearest is None and any(each.route == request.route for each in self.recordings.passing_failures(self.task)):
+            raise Unrecorded(f"to {request}, which was not sent; its server was busy or failing in the first play")
         if nearest is None:
             raise Unrecorded(f"to {request}, which was not sent; if it only reads, list it under `reads`")
+        if stale := stale_field(nearest, request):
+            raise Unrecorded(f"to {request}, which was not sent; the nearest may confirm another `{stale}`")
         fresh = {now: was for was, now in changes_between(nearest.request, request).items() if self._is_made_up(now)}
         self._recorded_ids |= fresh
         made = ToolExchange(self.task, request, echoing(nearest, request), writes_before, is_nearest=True)
@@ -242,10 +248,19 @@ class LaterPlay(ToolPlay):
 
     def _given(self, exchange: ToolExchange) -> ToolResponse:
         response = exchange.response.restored()
+        note_tokens(exchange.request.address, response.text or "")
         response.headers[_MARK] = "nearest" if exchange.is_nearest else "recorded"
         self.nearest_given += exchange.is_nearest
         self._has_an_old_login |= response.holds_a_login
         return response
+
+
+def _bare_request(http: web.BaseRequest, url: URL) -> ToolRequest:
+    return ToolRequest.of(http.method, url.with_query(None), {}, b"")
+
+
+async def _whole_body(http: web.BaseRequest, read: bytes | None) -> bytes:
+    return await http.clone(client_max_size=MOST_REQUEST_BYTES).read() if read is None else read
 
 
 def _must_be_fetched_anew(read: ToolExchange) -> bool:

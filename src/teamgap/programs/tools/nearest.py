@@ -3,15 +3,18 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from multidict import CIMultiDict
 
-from teamgap.programs.tools.exchanges import ToolExchange, ToolRequest, ToolResponse
+from teamgap.programs.tools.exchanges import Fields, ToolExchange, ToolRequest, ToolResponse, leaves
 from teamgap.programs.tools.logins import is_a_login
+from teamgap.programs.tools.old_values import may_stand_in
 
 _SHORTEST_TELLING_VALUE = 3
+_ABOUT_THE_CALL = ("ok", "success", "error", "isError", "jsonrpc")
 
 
 def nearest(
@@ -44,12 +47,41 @@ def echoing(recorded: ToolExchange, request: ToolRequest) -> ToolResponse:
 
     Otherwise a wrong booking would be confirmed as the right one, and a right one as the wrong.
     """
-    response, changes = recorded.response, changes_between(recorded.request, request)
-    by_name = {
-        (way[-1], str(value)): request.fields[way]
-        for way, value in recorded.request.fields.items()
-        if request.fields.get(way, value) != value
-    }
+    return _echoing(recorded, _changed_fields(recorded.request, request), changes_between(recorded.request, request))
+
+
+def stale_field(recorded: ToolExchange, request: ToolRequest) -> str | None:
+    """Return the name of a changed field whose old value `echoing` may leave in the response, in some spelling."""
+    old, new = recorded.request.fields, request.fields
+    blanks = dict.fromkeys(changes_between(recorded.request, request), "")
+    rest = _echoing(recorded, dict.fromkeys(_changed_fields(recorded.request, request), ""), blanks)
+    unchanged = {(way[-1], str(value)) for way, value in old.items() if new.get(way) == value}
+    texts, keys = [rest.body.decode(errors="replace")], set[str]()
+    with suppress(ValueError, RecursionError):
+        found = list(leaves(json.loads(texts[0]), ("",)))
+        texts = [
+            str(each)
+            for (*_, name), each in found
+            if name not in _ABOUT_THE_CALL and (name, str(each)) not in unchanged
+        ]
+        keys = {step for way, _ in found for step in way if isinstance(step, str)}
+    left = "\n".join([*texts, rest.headers.get("location", "")])
+    for way, value in old.items():
+        is_a_calls_number = way == ("body", "id") and ("body", "jsonrpc") in old
+        if value in (None, "", new.get(way)) or is_a_calls_number:
+            continue
+        if value in keys or may_stand_in(left, value, new.get(way, "")):
+            return next(step for step in reversed(way) if isinstance(step, str))
+    return None
+
+
+def _changed_fields(old: ToolRequest, new: ToolRequest) -> Fields:
+    return {way: new.fields[way] for way, value in old.fields.items() if new.fields.get(way, value) != value}
+
+
+def _echoing(recorded: ToolExchange, changed: Fields, changes: Mapping[str, str]) -> ToolResponse:
+    response = recorded.response
+    by_name = {(way[-1], str(recorded.request.fields[way])): now for way, now in changed.items()}
 
     def echoed(data: Any, name: str) -> Any:
         if isinstance(data, dict):

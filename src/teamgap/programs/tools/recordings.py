@@ -6,13 +6,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from teamgap.core.plan import fingerprint
+from teamgap.core.stored_programs.names import FIRST_PLAY
 from teamgap.programs.proxy.journal import Journal
 from teamgap.programs.tasks import Task
 from teamgap.programs.tools.exchanges import ToolExchange, ToolRequest
 from teamgap.programs.tools.nearest import nearest
 from teamgap.store.writer import Writer
 
-_FIRST_PLAY, _WRITE_BEGUN, _EXCHANGE = "first-play", "write-begun", "tool-exchange"
+_WRITE_BEGUN, _EXCHANGE = "write-begun", "tool-exchange"
 """The kinds of note, in the log of the episode that made each."""
 
 
@@ -24,10 +25,11 @@ def key_of(task: Task) -> str:
 class ToolRecordings:
     def __init__(self, store: Writer) -> None:
         self._store = store
-        self._played = {note["task"] for note in store.notes(_FIRST_PLAY)}
+        self._played = {note["task"] for note in store.notes(FIRST_PLAY)}
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._by_task: dict[str, list[ToolExchange]] = defaultdict(list)
         self._by_route: dict[tuple[str, ...], list[ToolExchange]] = defaultdict(list)
+        self._failed: dict[str, set[ToolRequest]] = defaultdict(set)
         self.has_let_a_tunnel_through = False
         """It may stay open from task to task, so that any first play may write unseen."""
         for note in store.notes(_EXCHANGE):
@@ -47,7 +49,7 @@ class ToolRecordings:
         """From here on, no other play of the task is real, nor is this one if it is resumed."""
         if task not in self._played:
             self._played.add(task)
-            journal.note(_FIRST_PLAY, task=task)
+            journal.note(FIRST_PLAY, task=task)
 
     async def note_write(self, what: str, journal: Journal) -> None:
         """Return once it is on disk that this write may have been sent."""
@@ -68,12 +70,23 @@ class ToolRecordings:
         return [each for each in same if each.writes_before == point]
 
     def nearest(self, task: str, request: ToolRequest) -> ToolExchange | None:
-        return nearest(request, self._by_task[task], self._by_route[request.route])
+        own = self._by_task[task]
+        if request in self._failed[task]:
+            # That another request was refused does not say that this one would have been.
+            own = [each for each in own if each.response.status < 400]
+        return nearest(request, own, self._by_route[request.route])
+
+    def passing_failures(self, task: str) -> set[ToolRequest]:
+        """Return the requests that met one in the task's first play. No later play is given it."""
+        return self._failed[task]
 
     def has_shown(self, task: str, value: str) -> bool:
         """Whether a server's response to any play of the task held this value."""
         return any(value.encode() in each.response.body for each in self._by_task[task] if not each.is_nearest)
 
     def _add(self, exchange: ToolExchange) -> None:
+        if exchange.response.is_a_passing_failure:
+            self._failed[exchange.task].add(exchange.request)
+            return
         self._by_task[exchange.task].append(exchange)
         self._by_route[exchange.request.route].append(exchange)
