@@ -36,6 +36,7 @@ import asyncio, smolagents
 global planner
 Agent, planner = smolagents.MultiStepAgent, smolagents.MultiStepAgent()
 call = lambda: ask(task)
+other = lambda: ask(task, seat="scribe")
 async def at_once():
     return (await asyncio.gather(Agent("one").run_in_task(call), Agent("two").run_in_task(call)))[0]
 """
@@ -46,8 +47,8 @@ async def at_once():
     [
         ("asyncio.run(at_once())", {"one": 1, "two": 1}),
         ("Agent('lead').run(lambda: asyncio.run(at_once()) and call())", {"one": 1, "two": 1, "lead": 1}),
-        ("Agent('Отдел').run_in_pool(call) and smolagents.POOL.submit(call).result()", {"отдел": 1, "clerk": 1}),
-        ("Agent('lead').run(lambda: planner.run_in_pool(call) and Agent().run(call))", {"planner": 1, "clerk": 1}),
+        ("Agent('Отдел').run_in_pool(call) and smolagents.POOL.submit(other).result()", {"отдел": 1, "scribe": 1}),
+        ("Agent('lead').run(lambda: planner.run_in_pool(call) and Agent().run(other))", {"planner": 1, "scribe": 1}),
         ("Agent('lead').run(lambda: ask(task, headers={'X-Teamgap-Agent': 'Front%20Desk'}))", {"front-desk": 1}),
         ("smolagents.Changed().run(call)", {"clerk": 1}),
     ],
