@@ -75,3 +75,11 @@ def test_tools_and_helpers_are_not_taken_for_the_program():
 def test_the_score_suits_the_answers(answer, score):
     Path("tasks.jsonl").write_text(json.dumps({"query": "Well?", "ground_truth": answer}))
     assert read_tasks(Path.cwd(), Path("tasks.jsonl")).likely_score == score
+
+
+def test_columns_of_the_users_own_are_named_with_flags(cli, server):
+    Path("evals.csv").write_text("Ticket,Customer message,Refund due\n1,What of account 1?,94.5\n")
+    assert "--input and --expected" in cli("init").err
+    assert cli("init", "--input", "Customer message", "--expected", "Refund due").status == 0
+    system = load_system("system.yaml")
+    assert (system.columns, system.score) == ({"input": "Customer message", "expected": "Refund due"}, "number")

@@ -52,7 +52,8 @@ def comparison(
     if not any(old.can_be_paired_with(new) for old in first for new in second):
         raise InputError(
             f"{folder_of(before)} and {folder_of(after)} share no condition on the same instances; "
-            "play both with the same environment, conditions, settings and --seed"
+            "play both with the same environment, conditions, settings and --seed, or the same tasks and the same name "
+            "for the system file"
         )
     return compare_sides(first, second, margin, strict)
 

@@ -42,6 +42,8 @@ def init(
     folder: Annotated[Path, Argument(help="The program's folder.", exists=True, file_okay=False)] = Path(),
     system: Annotated[str | None, Option(metavar="py:MODULE:FUNCTION", help="The program, or a command.")] = None,
     tasks: Annotated[Path | None, Option(metavar="FILE", help="Tasks or traces, relative to the folder.")] = None,
+    input_column: Annotated[str | None, Option("--input", metavar="NAME", help="The column with the input.")] = None,
+    expected: Annotated[str | None, Option(metavar="NAME", help="The column with the expected answer.")] = None,
     python: Annotated[str | None, Option(metavar="PATH", help="The program's interpreter.")] = None,
     score: Annotated[str | None, Option(help="exact, contains, number, judge or py:MODULE:FUNCTION.")] = None,
     rubric: Annotated[list[str] | None, Option(metavar="TEXT", help="A criterion for the judge. Repeat it.")] = None,
@@ -60,7 +62,8 @@ def init(
             "system": _program(folder, system, asks),
             "python": python or looking.interpreter_in(folder),
         }
-        values |= _tasks_and_score(folder, tasks, score, rubric or [], asks)
+        columns = {ours: name for ours, name in (("input", input_column), ("expected", expected)) if name}
+        values |= _tasks_and_score(_tasks(folder, tasks, columns, asks), score, rubric or [], asks)
         if tools is None and asks:
             terminal.show([_TOOLS])
             tools = typer.prompt("Its tools")
@@ -68,7 +71,7 @@ def init(
         System(**{key: value for key, value in values.items() if value}, folder=folder)
         file.write_text(draft(values), encoding="utf-8")
         terminal.show([f"Wrote {file}."])
-    elif system or tasks or python or score or rubric or tools:
+    elif system or tasks or input_column or expected or python or score or rubric or tools:
         raise InputError(f"{file} exists; edit it and run `teamgap init` with no such flags, or give another --name")
     written = load_system(file)
     if written.score == "judge" and judge is None and asks:
@@ -104,21 +107,30 @@ def _program(folder: Path, given: str | None, asks: bool) -> str | list[str]:
     return given if given.startswith("py:") else shlex.split(given)
 
 
-def _tasks_and_score(
-    folder: Path, path: Path | None, score: str | None, rubric: list[str], asks: bool
-) -> dict[str, Any]:
+def _tasks(folder: Path, path: Path | None, columns: dict[str, str], asks: bool) -> looking.FoundTasks:
     if path is None:
-        lacking = (
-            'no tasks were found; name a file or traces with --tasks, with lines such as {"input": …, "expected": …}'
-        )
-        path = Path(
-            _chosen("Which file holds the tasks", [str(each.path) for each in looking.tasks_in(folder)], lacking, asks)
-        )
-    found = looking.read_tasks(folder, path)
-    score = score or ("judge" if rubric else found.likely_score)
+        files = dict.fromkeys([*(each.path for each in looking.tasks_in(folder)), *looking.tables_in(folder)])
+        lacking = "no tasks were found; name a table, a JSON Lines file or traces with --tasks"
+        path = Path(_chosen("Which file holds the tasks", list(map(str, files)), lacking, asks))
+    try:
+        return looking.read_tasks(folder, path, columns)
+    except InputError as error:
+        if not asks or columns:
+            raise InputError(f"{error}. To `init`, name the columns with --input and --expected") from None
+    columns = {"input": typer.prompt("Which column holds the input")}
+    if expected := typer.prompt("Which holds the expected answer, if any", "", show_default=False):
+        columns["expected"] = expected
+    return looking.read_tasks(folder, path, columns)
+
+
+def _tasks_and_score(found: looking.FoundTasks, score: str | None, rubric: list[str], asks: bool) -> dict[str, Any]:
+    path, score = found.path, score or ("judge" if rubric else found.likely_score)
     if score == "judge" and not (rubric or found.has_expected or found.has_rubrics):
         if not asks:
-            raise InputError(f"{path} has no expected answers; say what a good answer does with --rubric")
+            raise InputError(
+                f"{path} has no expected answers; name their column with --expected, or say what a good answer does "
+                "with --rubric"
+            )
         rubric = [typer.prompt("The tasks have no expected answers. What does a good answer do")]
     terminal.show([f"{counted(len(found.tasks), 'task')} in {path}, scored by `{score}`."])
     return {"tasks": str(path), "columns": dict(found.columns), "score": score, "rubric": rubric}

@@ -24,6 +24,7 @@ class LiveProgress(Watcher):
         self._ticking = ticking
         self._started: float | None = None
         self._logged, self._finished = time.monotonic(), 0
+        self._round, self._is_round_new = "", True
 
     def while_playing(self) -> AbstractContextManager[object]:
         """Keep what a user's own agent prints from landing among the results."""
@@ -35,7 +36,10 @@ class LiveProgress(Watcher):
         self._started = self._started or time.monotonic()
 
     def round_begins(self, env: str, team: Team, about: str) -> None:
-        say(f"{env}, {Names(team)(team)}: {about}")
+        line = f"{env}, {Names(team)(team)}: {about}"
+        self._round, self._is_round_new = line, line != self._round
+        if self._is_round_new:
+            say(line)
 
     def progress(self, progress: Progress) -> None:
         if self._started is None or not self._ticking:
@@ -49,7 +53,7 @@ class LiveProgress(Watcher):
             parts.append(
                 f"about {timedelta(seconds=round((now - self._started) / done * (progress.total - done)))} left"
             )
-        ended = done == progress.total != self._finished
+        ended = self._is_round_new and done == progress.total != self._finished
         if sys.stderr.isatty() and done != progress.total:
             print(f"\r\x1b[K{', '.join(parts)}", end="", file=sys.stderr, flush=True)
         elif ended or now - self._logged > _SECONDS_BETWEEN_LOG_LINES:

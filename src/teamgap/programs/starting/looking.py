@@ -9,6 +9,7 @@ from pathlib import Path
 
 from teamgap.core.errors import InputError
 from teamgap.core.text import as_text
+from teamgap.datasets.tables import is_table
 from teamgap.programs.scoring.quantities import expected_quantity
 from teamgap.programs.system_file import System
 from teamgap.programs.tasks import Task, load_tasks
@@ -75,12 +76,17 @@ def tasks_in(folder: Path) -> list[FoundTasks]:
     return sorted(found, key=lambda each: (not each.has_expected, -len(each.tasks)))
 
 
-def read_tasks(folder: Path, path: Path) -> FoundTasks:
-    """Read tasks under the usual names of their columns, or raise the error that the plainest names give."""
+def tables_in(folder: Path) -> list[Path]:
+    """Return the files that may hold tasks under names of the user's own."""
+    return [file.relative_to(folder) for file in _files(folder, _DATA) if is_table(file) or file.suffix == ".jsonl"]
+
+
+def read_tasks(folder: Path, path: Path, named: Mapping[str, str] | None = None) -> FoundTasks:
+    """Read tasks by the columns that are `named`, or else the usual ones. Raise the error that the plainest give."""
     errors = []
 
     def attempt(columns: Mapping[str, str]) -> FoundTasks | None:
-        columns = {ours: theirs for ours, theirs in columns.items() if ours != theirs}
+        columns = {ours: theirs for ours, theirs in {**columns, **(named or {})}.items() if ours != theirs}
         system = System(system=["true"], tasks=path, columns=columns, score=_ANY_SCORER, folder=folder)
         try:
             with warnings.catch_warnings(action="ignore"):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from teamgap.core.plan import Plan
 from teamgap.core.results import Result
-from teamgap.core.wording import counted
 from teamgap.experiment.rounds import CutShort, Procedure
 from teamgap.experiment.sampling import Account
 
@@ -21,7 +20,7 @@ class Stage:
             return []
         if self._account.halted or self._account.left <= self._keep:
             raise CutShort
-        played = yield from self._account.play(f"{about}, in {counted(len(plans), 'play')}", stage, plans)
+        played = yield from self._account.play(about, stage, plans)
         if played.halted or any(result.status == "pending" for result in played.results):
             raise CutShort
         self.results |= {result.plan.id: result for result in played.results}
