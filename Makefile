@@ -15,7 +15,8 @@ demo: .venv/.base
 
 demo-system: .venv/.base .venv-refunds/.installed
 	$(BIN)/python examples/refunds/standin.py \
-		$(BIN)/teamgap diagnose examples/refunds/refunds.yaml --concurrency 2 --out runs/demo-system
+		$(BIN)/teamgap diagnose examples/refunds/refunds.yaml --instances examples/refunds/twenty.jsonl \
+		--concurrency 2 --out runs/demo-system
 
 test: .venv/.test bytecode
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4

@@ -31,7 +31,7 @@ def teamgap():
 
 def test_the_planted_fault_is_found_and_mended(teamgap):
     quickly = ["--concurrency", "2", "--json", "--no-report"]
-    row = json.loads(teamgap("diagnose", "refunds.yaml", "--out", "run", *quickly))
+    row = json.loads(teamgap("diagnose", "refunds.yaml", "--instances", "twenty.jsonl", "--out", "run", *quickly))
     assert (row["causes"], row["fix"], row["seat"]) == (["sharing"], "pass-on:order-clerk", "order-clerk")
 
     guide = (ROOT / "docs" / "guide-systems.md").read_text()

@@ -26,7 +26,7 @@ _MANY_PAIRS = 14
 _FIRST_SEARCHED = 6
 """These go ahead, since what they show makes the others' search short."""
 # A round of the test for an earlier harm: its calls, and how many standard errors under a small lead end the test.
-_LEAD_ROUNDS = ((120, 1), (120, 0), (200, 0))
+_LEAD_ROUNDS = ((120, 1), (120, 0), (200, 0), (140, 0))
 _MOST_LEAD_DRAWS, _SMALL_LEAD = 70, 0.08
 _ERRORS_OF_A_LEAD = 2.5
 
