@@ -169,5 +169,6 @@ def test_one_teams_confirmation_hides_no_other_teams_ladder():
     summary = replace(summary, diagnoses=[overlapping, second])
     staged = summary.without_confirmations(first.variant, summary.results)
     assert staged == [each for each in summary.results if each.stage != "confirmation"] != summary.results
-    kept = summary.without_confirmations(first.variant, [replace(each, stage="") for each in summary.results])
+    as_format_1 = [replace(each, stage="") for each in summary.results if each.stage != "swap"]
+    kept = summary.without_confirmations(first.variant, as_format_1)
     assert {each.plan.team for each in kept if each.plan.instance == "0" and len(each.plan.team) > 1} == {second.team}

@@ -105,11 +105,11 @@ def test_controls_name_a_seat_and_a_wrong_name_is_refused(cli, standin):
 
 
 @pytest.mark.slow
-def test_with_no_fix_confirmed_the_verdict_gives_the_seat_that_findings_point_at(cli, standin):
+def test_with_no_solo_the_verdict_speaks_of_no_one_agent_and_an_unmatched_seat_is_named(cli, standin):
     standin.respond = model(withholds=lambda account: True)
     done = cli("diagnose", write_system(tasks=12, seats={"auditor": "You audit."}), "--out", "run", *FEW)
     said = flat(done.out)
-    assert "In the 12 tasks that the team lost, the findings point at clerk in 12." in said, said
+    assert "desk wins 0% of 12 tasks. Mend clerk." in said, said
     assert "one agent" not in said.lower() and "competence" not in said
     assert "No request contained the text that `seats` gives for auditor." in said
     assert done.err.index("pilot tasks come first") < done.err.index("the first round takes 60 to 108 calls")
@@ -119,7 +119,7 @@ def test_with_no_fix_confirmed_the_verdict_gives_the_seat_that_findings_point_at
 def test_a_confirmed_fix_names_its_seat_and_the_change_to_the_code(cli, standin):
     standin.respond = model(withholds=lambda account: True)
     said = flat(cli("diagnose", write_system(tasks=40), *FEW).out)
-    assert "The seat to mend is clerk." in said
+    assert "Mend clerk." in said and "replay cannot place" not in said
     assert "To use it: In your code, where the reply of clerk is handed to another agent" in said
 
 

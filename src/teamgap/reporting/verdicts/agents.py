@@ -148,9 +148,10 @@ def _cause(diagnosis: Diagnosis) -> Iterator[str]:
 def _out_of_reach(diagnosis: Diagnosis, repeated: Repeats) -> Iterator[str]:
     """Say what replay could not place, and what to run for it."""
     guilty = _shown_at_fault(diagnosis)
+    is_by_replay = guilty is not None and guilty.shown_by == "replay"
     if repeated.left_to_guess and diagnosis.seat is None:
         yield f"{repeated.left_to_guess} settles the lost plays, but an earlier agent had already spoilt them."
-    elif (diagnosis.never_won_loss or 0) < NEGLIGIBLE or (guilty and guilty.shown_by == "swap"):
+    elif (diagnosis.never_won_loss or 0) < NEGLIGIBLE or (diagnosis.seat is not None and not is_by_replay):
         return
     else:
         yield (
