@@ -16,7 +16,8 @@ from teamgap.stats.workflows.diagnosis import Diagnosis
 def steps_chart(diagnosis: Diagnosis, results: Sequence[Result], shape: Shape, team: str, unit: str) -> Chart:
     """Return a bar for each rung, and one for the confirmed fix. `results` are all those of the variant."""
     on_ladder = without_confirmations(results, [diagnosis])
-    cells = Cells(on_ladder)
+    # Later stages play the team again, and its bar must match the loss beside it.
+    cells = Cells(result for result in on_ladder if result.stage not in ("repeat", "swap", "screening"))
     rungs = dict.fromkeys(rung for loss in shape.losses for rung in (loss.above, loss.below) if rung)
     played = {rung: cell for rung in rungs if (cell := rung_cell(cells, shape, diagnosis.team, rung)) and cell.scores}
     common = set.intersection(*(set(cell.scores) for cell in played.values())) if played else set()
