@@ -21,6 +21,7 @@ from teamgap.core.errors import TeamgapError
 from teamgap.core.events import Asked, Event, Noted, Reply, Returned, Said, Told
 from teamgap.core.grades import Finding, Game, Grade
 from teamgap.core.panels import Board, Chart, Cite, Point, Rows
+from teamgap.core.paper import Measure, ModelChart, ModelScatter, ModelTable, Paper, Published
 from teamgap.core.rules.table import Question, Rules, Table
 from teamgap.core.version import VERSION
 from teamgap.cost.preview import Preview
@@ -42,9 +43,15 @@ __all__ = [
     "Grade",
     "Instance",
     "Loss",
+    "Measure",
+    "ModelChart",
+    "ModelScatter",
+    "ModelTable",
     "Noted",
+    "Paper",
     "Point",
     "Preview",
+    "Published",
     "Question",
     "Reply",
     "Returned",

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from teamgap.core.events import Event
+from teamgap.datasets.capabilities import read_capabilities
 from teamgap.exports.frame import episode_frame
 from teamgap.exports.rows import episode_rows
 from teamgap.exports.summary import records, summary_tables
@@ -95,6 +96,28 @@ class Run:
 
         with open_store(self) as store:
             return methods(store, judge)
+
+    def paper(
+        self,
+        out: PathLike,
+        *,
+        published: bool = False,
+        capabilities: PathLike | None = None,
+        tables: Sequence[str] = (),
+        judge: str | None = None,
+    ) -> Path:
+        """Write the run's main tables and figures and its methods into the folder `out`, and return its `main.tex`.
+
+        `published` sets the paper's own figures beside them, `capabilities` is a CSV file of models and their
+        capability scores, and `tables` names more of the report's tables.
+        """
+        from teamgap.exports.paper import write_paper
+
+        scores = read_capabilities(Path(capabilities)) if capabilities else None
+        with open_store(self) as store:
+            return write_paper(
+                store, Path(out), judge, published, scores, [tables] if isinstance(tables, str) else tables
+            )
 
     def prompts(self) -> str:
         """Return every prompt of the run as Markdown, for an appendix."""

@@ -31,25 +31,49 @@ def export(
     folder: o.RunFolder,
     others: Annotated[list[Path] | None, Argument(metavar="[RUN]...", help="For a summary: more runs.")] = None,
     what: Literal[
-        "episodes", "transcripts", "training", "preferences", "summary", "methods", "prompts", "anonymous"
+        "episodes", "transcripts", "training", "preferences", "summary", "paper", "methods", "prompts", "anonymous"
     ] = "episodes",
     form: Annotated[Form | None, Option("--format", help="By default as --out ends, or else jsonl.")] = None,
-    out: Annotated[Path | None, Option(metavar="FILE", help="By default, standard output.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="By default, standard output. For a paper, a folder.")
+    ] = None,
     judge: o.StoredJudge = None,
     min_score: Annotated[float | None, Option(help="Only episodes with at least this score.")] = None,
     split: Annotated[
         Literal["train", "test"] | None,
         Option(help="For training and preferences: only this side. One instance in five is test."),
     ] = None,
+    table: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only this table of the summary. For a paper: this one too.")
+    ] = None,
+    published: Annotated[
+        bool, Option("--published", help="For a paper: set the published figures beside yours.")
+    ] = False,
+    capabilities: Annotated[
+        Path | None, Option(metavar="FILE", help="For a paper: a CSV of models and their capability scores.")
+    ] = None,
 ) -> None:
     """Write one row for each episode, for each seat's chat (training), or for each losing reply (preferences).
 
-    A summary holds every table of the report, and can also be Markdown or LaTeX.
+    A summary holds every table of the report, and can also be Markdown or LaTeX. A paper is a folder with the
+    few that the run's experiments call for, their figures, the methods, and a main.tex.
     """
     from teamgap.exports.tables import write
 
+    if table and what == "episodes":
+        what = "summary"
+    if table and what not in ("summary", "paper"):
+        raise InputError("--table belongs to --what summary and --what paper")
+    if (published or capabilities) and what != "paper":
+        raise InputError("--published and --capabilities belong to --what paper")
     if others and what != "summary":
         raise InputError("only --what summary takes several runs")
+    if what == "paper":
+        if out is None or form or split or min_score is not None:
+            raise InputError("--what paper writes a folder: give --out DIR, and no --format, --split or --min-score")
+        main = Run(folder).paper(out, published=published, capabilities=capabilities, tables=table or (), judge=judge)
+        terminal.show([f"Paper: {main}", f"To compile it, run in that folder: pdflatex {main.name}"])
+        return
     if what in FOR_A_PAPER:
         export_for_paper(folder, what, out, judge, has_row_options=bool(form or split) or min_score is not None)
         return
@@ -62,7 +86,7 @@ def export(
     if what == "summary":
         if min_score is not None:
             raise InputError("a summary is of all episodes, so --min-score has no meaning for it")
-        _summary(folders, judge, form, out)
+        _summary(folders, judge, form, out, table or [])
         return
     if form in ("markdown", "latex"):
         raise InputError(f"only --what summary can be {form}; write {what} as jsonl, csv or parquet")
@@ -77,10 +101,10 @@ def export(
     write(rows, form, out)
 
 
-def _summary(folders: list[Path], judge: str | None, form: Form, out: Path | None) -> None:
+def _summary(folders: list[Path], judge: str | None, form: Form, out: Path | None, names: list[str]) -> None:
     from teamgap.exports.latex import latex
     from teamgap.exports.markdown import markdown
-    from teamgap.exports.summary import records, summary_tables
+    from teamgap.exports.summary import named_table, records, summary_tables
     from teamgap.exports.tables import write, write_flat_csv, write_text
 
     if form == "parquet":
@@ -89,6 +113,8 @@ def _summary(folders: list[Path], judge: str | None, form: Form, out: Path | Non
         stores = [stack.enter_context(open_store(folder)) for folder in folders]
         tables = summary_tables(stores, judge)
         problems = [problem for store in stores for problem in damage(store)]
+    if names:
+        tables = [named_table(tables, name) for name in names]
     if form == "latex":
         write_text(latex(tables), out)
     elif form == "markdown":

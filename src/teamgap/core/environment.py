@@ -19,6 +19,7 @@ from teamgap.core.fixes.instructions import templates_in
 from teamgap.core.fixes.interventions import SwapModel, as_prompts, only, reaching
 from teamgap.core.grades import FindingNote, Game, Grade
 from teamgap.core.panels import Line, Panel
+from teamgap.core.paper import Paper
 from teamgap.core.plan import Plan
 from teamgap.core.results import Result
 from teamgap.core.rules.episode import Episode
@@ -95,6 +96,8 @@ class BaseEnvironment(ABC, Generic[InstanceT, SettingsT]):
     turn_name: Callable[[int, int], str] = lambda turn, _: f"turn {turn + 1}"
     """What pages call a turn, given its number from 0 and the number of seats."""
     run_panels: Callable[[Sequence[Result], TeamName], Sequence[Panel]] = lambda *_: ()
+    paper: Paper | None = None
+    """The tables and figures that a report opens with, and that `export --what paper` writes."""
     with_prerequisites: Callable[[Plan], Sequence[Plan]] = lambda plan: [plan]
     """Returns the plans that must be played for a plan, in order, with that one last."""
     swappable: bool = True

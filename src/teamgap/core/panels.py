@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+_MOST_KEYS, _MOST_IN_A_HEAT_MAP = 12, 6
+
 
 @dataclass(frozen=True)
 class Cite:
@@ -21,15 +23,7 @@ class Alert:
     text: str
 
 
-@dataclass(frozen=True)
-class Jump:
-    """Text that links to the panel with this title, in the same section."""
-
-    text: str
-    title: str
-
-
-Value = str | float | Cite | Alert | Jump | None
+Value = str | float | Cite | Alert | None
 
 
 @dataclass(frozen=True)
@@ -98,6 +92,26 @@ class Chart:
     note: str = ""
     outlines: Sequence[str] = ()
     """In a scatter, the series that are drawn as bare steps through their points, since nothing lies between them."""
+    models: Sequence[str] = ()
+    """The run's models. A series with one of these names looks the same in every chart."""
+
+
+@dataclass(frozen=True)
+class Plate:
+    """A paper's figure: charts of one kind, side by side over one key."""
+
+    title: str
+    charts: Sequence[Chart]
+    note: str = ""
+    models: Sequence[str] = ()
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it needs a page's width, and not a column's."""
+        names = {point.series for chart in self.charts for point in chart.points}
+        return len(self.charts) > 1 or len(names) > (
+            _MOST_IN_A_HEAT_MAP if self.charts[0].kind == "heat" else _MOST_KEYS
+        )
 
 
 @dataclass(frozen=True)
@@ -125,4 +139,5 @@ class Graph:
     note: str = ""
 
 
-Panel = Rows | Board | Chart | Graph
+Drawing = Chart | Graph | Plate
+Panel = Rows | Board | Drawing

@@ -38,6 +38,12 @@ def number(value: float | None, signed: bool = False) -> str:
     return Figure(f"{rounded:+.2f}" if signed else f"{rounded:.2f}", value=value)
 
 
+def p_value(p: float | None) -> str:
+    if p is None:
+        return number(None)
+    return Figure("<0.001" if p < 0.001 else f"{p:.3f}", value=p)
+
+
 def whole(count: int) -> str:
     return Figure(f"{count:,}", value=count)
 

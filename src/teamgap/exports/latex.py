@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
@@ -60,32 +61,34 @@ _LIGATURE = re.compile(r"([-,])(?=\1)")
 
 def latex(tables: Sequence[PlacedTable]) -> str:
     """Return the document. A table that is wider than the page is cut into parts, which repeat its first columns."""
-    blocks = [_PREAMBLE]
+    blocks, taken = [_PREAMBLE], Counter[str]()
     for run, own in groupby(tables, key=lambda table: table.run):
-        blocks.append(rf"\section*{{{_escaped(run or 'All runs')}}}")
+        blocks.append(rf"\section*{{{escaped(run or 'All runs')}}}")
         for table in own:
             parts = _parts(table.rows)
             for number, columns in enumerate(parts, 1):
                 caption = table.caption if len(parts) == 1 else f"{table.caption} ({number} of {len(parts)})"
-                blocks.append(_longtable(table.rows, columns, caption))
+                taken[table.name] += 1
+                label = table.name if taken[table.name] == 1 else f"{table.name}--{taken[table.name]}"
+                blocks.append(_longtable(table.rows, columns, caption, label))
             if table.rows.note:
-                blocks.append(rf"\noindent {_escaped(table.rows.note)}\par\bigskip")
+                blocks.append(rf"\noindent {escaped(table.rows.note)}\par\bigskip")
     if not tables:
         blocks.append("There are no results yet.")
     return "\n\n".join([*blocks, "\\end{document}\n"])
 
 
-def _texts(rows: Rows, column: int) -> list[str]:
+def texts_in(rows: Rows, column: int) -> list[str]:
     return [cell_text(row[column]) for row in rows.rows]
 
 
 def _width(rows: Rows, column: int) -> int:
     """Return the width that a column needs. Its heading wraps between words, and so do long cells."""
-    return min(_WIDEST_COLUMN, max(map(len, [*str(rows.columns[column]).split(), *_texts(rows, column)]), default=0))
+    return min(_WIDEST_COLUMN, max(map(len, [*str(rows.columns[column]).split(), *texts_in(rows, column)]), default=0))
 
 
-def _is_numeric(rows: Rows, column: int) -> bool:
-    return all(isinstance(text, Figure) or not text for text in _texts(rows, column))
+def is_numeric(rows: Rows, column: int) -> bool:
+    return all(isinstance(text, Figure) or not text for text in texts_in(rows, column))
 
 
 def _used(rows: Rows, columns: Iterable[int]) -> int:
@@ -95,7 +98,7 @@ def _used(rows: Rows, columns: Iterable[int]) -> int:
 def _parts(rows: Rows) -> list[list[int]]:
     """Return the columns of each part. The first columns of text say what a row is, so every part has them."""
     every = range(len(rows.columns))
-    texts = [column for column in every if not _is_numeric(rows, column)][:_MOST_KEY_COLUMNS]
+    texts = [column for column in every if not is_numeric(rows, column)][:_MOST_KEY_COLUMNS]
     parts: list[list[int]] = [[]]
     for column in every:
         if _used(rows, [*parts[-1], column]) > _LINE:
@@ -104,44 +107,44 @@ def _parts(rows: Rows) -> list[list[int]]:
     return parts
 
 
-def _longtable(rows: Rows, columns: Sequence[int], caption: str) -> str:
-    long = [column for column in columns if any(len(text) > _WIDEST_COLUMN for text in _texts(rows, column))]
+def _longtable(rows: Rows, columns: Sequence[int], caption: str, label: str) -> str:
+    long = [column for column in columns if any(len(text) > _WIDEST_COLUMN for text in texts_in(rows, column))]
     spare = _LINE - _used(rows, columns)
     layout, headings = [], []
     for column in columns:
-        side = "r" if _is_numeric(rows, column) else "l"
+        side = "r" if is_numeric(rows, column) else "l"
         if column in long:
-            longest = max(map(len, _texts(rows, column)))
+            longest = max(map(len, texts_in(rows, column)))
             share = min(longest + _BETWEEN_COLUMNS, _WIDEST_COLUMN + spare / len(long)) / _LINE
             side = "l"
             layout.append(rf">{{\raggedright\arraybackslash}}p{{{share:.3f}\linewidth}}")
         else:
             layout.append(side)
-        headings.append(_heading(str(rows.columns[column]), _width(rows, column), side))
-    head = [r"\toprule", _line(headings), r"\midrule"]
-    body = [_line(_cell(cell_text(row[column])) for column in columns) for row in rows.rows]
-    opening = [rf"\begin{{longtable}}{{{''.join(layout)}}}", rf"\caption{{{_escaped(caption)}}} \\"]
+        headings.append(heading(str(rows.columns[column]), _width(rows, column), side))
+    head = [r"\toprule", line(headings), r"\midrule"]
+    body = [line(cell(cell_text(row[column])) for column in columns) for row in rows.rows]
+    opening = [rf"\begin{{longtable}}{{{''.join(layout)}}}", rf"\caption{{{escaped(caption)}}}\label{{tab:{label}}} \\"]
     return "\n".join([*opening, *head, r"\endfirsthead", *head, r"\endhead", *body, r"\bottomrule", r"\end{longtable}"])
 
 
-def _heading(text: str, width: int, side: str) -> str:
-    lines = [_escaped(line) for line in textwrap.wrap(text, max(width, 1), break_on_hyphens=False)]
+def heading(text: str, width: int, side: str) -> str:
+    lines = [escaped(each) for each in textwrap.wrap(text, max(width, 1), break_on_hyphens=False)]
     if len(lines) < 2:
         return "".join(lines)
     return rf"\shortstack[{side}]{{" + r"\\".join(lines) + "}"
 
 
-def _line(cells: Iterable[str]) -> str:
+def line(cells: Iterable[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _cell(text: str) -> str:
+def cell(text: str) -> str:
     if isinstance(text, Figure):
-        return _escaped(re.sub(r"-(?=\d)", "\u2212", text))
-    return _escaped(text)
+        return escaped(re.sub(r"-(?=\d)", "\u2212", text))
+    return escaped(text)
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     """Return text that TeX prints as it is, on one line, with places to break inside long words."""
     words = []
     for word in escape_controls(text).split():

@@ -29,7 +29,7 @@ _MISSING = {
 }
 
 
-def methods(store: Store, judge: str | None = None) -> str:
+def methods(store: Store, judge: str | None = None, has_t_intervals: bool = False) -> str:
     """Return the paragraph, for the grades of the run's own judge or of `judge`."""
     summary, uses = summarise(store, judge, detail=False), store.agent_uses()
     times = [time for use in uses for time in (use.first, use.last) if time]

@@ -1,15 +1,18 @@
 """Gathers the report's tables, and turns their rows into records with exact numbers."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from teamgap.core.panels import Alert, Cite, Jump, Rows, Value
+from teamgap.core.errors import InputError
+from teamgap.core.panels import Alert, Cite, Rows, Value
 from teamgap.core.wording import Figure
 from teamgap.reporting.archive import run_names
 from teamgap.reporting.document import run_report
 from teamgap.reporting.leaderboard import leaderboards
+from teamgap.reporting.paper.exhibit import slug
 from teamgap.reporting.summary import Section, without_empty
 from teamgap.reporting.tables.outcomes import diagnoses_table, improvements_table
 from teamgap.reporting.wording import CONTRAST_COLUMNS
@@ -30,6 +33,25 @@ class PlacedTable:
     @property
     def caption(self) -> str:
         return ": ".join(filter(None, [self.section, self.rows.title]))
+
+    @property
+    def name(self) -> str:
+        """What `--table` takes, and what its label holds."""
+        # The title is cut apart from the section, so that a long variant leaves it whole.
+        return "-".join(slug(part) for part in (self.section, self.rows.title) if part)
+
+
+def named_table(tables: Sequence[PlacedTable], name: str) -> PlacedTable:
+    """Return the table that a user means, by its whole name or by a title that only one has."""
+    wanted = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
+    found = [each for each in tables if each.name == wanted]
+    found = found or [each for each in tables if slug(each.rows.title) == wanted]
+    if len(found) == 1:
+        return found[0]
+    choices = ", ".join(dict.fromkeys(each.name for each in found or tables))
+    raise InputError(
+        f"{'several tables are' if found else 'no table is'} called {name!r}; give --table one of: {choices}"
+    )
 
 
 def summary_tables(stores: Sequence[Store], judge: str | None = None) -> list[PlacedTable]:
@@ -70,7 +92,7 @@ def records(tables: Sequence[PlacedTable]) -> Iterator[dict[str, Any]]:
 def _fields(column: str, value: Value) -> dict[str, Any]:
     if isinstance(value, Cite):
         return _fields(column, value.text) | {f"{column}.id": value.episode}
-    if isinstance(value, Alert | Jump):
+    if isinstance(value, Alert):
         return _fields(column, value.text)
     if isinstance(value, Figure):
         return {_field_name(column, part): _json_number(number) for part, number in value.parts.items()}

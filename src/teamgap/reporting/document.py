@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from teamgap.core.errors import StoreError
-from teamgap.core.panels import Chart, Cite, Graph, Panel
+from teamgap.core.panels import Cite, Drawing, Panel
 from teamgap.core.results import Result, Spend
 from teamgap.core.wording import counted
 from teamgap.reporting.archive import damage, run_names, summarise
@@ -16,9 +16,10 @@ from teamgap.reporting.examples import Example, example_of_loss
 from teamgap.reporting.excerpts import Excerpt, excerpts
 from teamgap.reporting.leaderboard import leaderboards
 from teamgap.reporting.pages import render
+from teamgap.reporting.paper.capability import capability_panels
+from teamgap.reporting.paper.selection import paper_sections
 from teamgap.reporting.provenance import provenance
 from teamgap.reporting.summary import BLAME_TITLE, Section, Summary, without_empty
-from teamgap.reporting.tables.capability import capability_panels
 from teamgap.reporting.tables.overview import overview_table
 from teamgap.reporting.verdicts import blame
 from teamgap.reporting.verdicts.diagnosis import verdicts_of
@@ -97,7 +98,8 @@ def run_report(store: Store, judge: str | None = None) -> RunReport:
         spend = Spend(calls=sum(result.calls for result in summary.played), cost=None)
     name = store.folder.resolve().name
     made = provenance(store.metadata)
-    return RunReport(name, summary, leads, cautions, summary.sections(), spend, store.continuation_count(), made)
+    sections = [*paper_sections(summary), *summary.sections()]
+    return RunReport(name, summary, leads, cautions, sections, spend, store.continuation_count(), made)
 
 
 def write_report(
@@ -122,11 +124,11 @@ def write_report(
         _save_charts([Section("", overview), *(section for run in runs for section in run.sections)], chart_folder)
 
 
-def named_charts(sections: Sequence[Section]) -> Iterator[tuple[str, Chart | Graph]]:
+def named_charts(sections: Sequence[Section]) -> Iterator[tuple[str, Drawing]]:
     """Yield each chart with a name such as `maze: The ladder`."""
     for section in sections:
         for panel in section.all_panels:
-            if isinstance(panel, Chart | Graph):
+            if isinstance(panel, Drawing):
                 yield f"{section.title}: {panel.title}", panel
 
 
@@ -159,7 +161,8 @@ def _overview(runs: Sequence[RunReport], capabilities: Mapping[str, float] | Non
         results = list({result.plan.id: result for run in runs for result in run.summary.played}.values())
         aliases = {label: alias for run in runs for label, alias in run.summary.names.aliases.items()}
         names = Names((seat for result in results for seat in result.plan.team), aliases)
-        panels += capability_panels(results, names, capabilities)
+        table, plate = capability_panels(results, names, capabilities)
+        panels += [table, replace(plate, models=[names.agent(label) for label in names.short])]
     return without_empty(panels)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from teamgap.core.panels import Chart, Graph, Panel, Rows
+from teamgap.core.panels import Chart, Drawing, Panel, Plate, Rows
 from teamgap.core.plan import fingerprint
 from teamgap.core.results import cost_in_words
 from teamgap.core.wording import dollars
@@ -36,14 +36,16 @@ def _is_too_wide_for_a_phone(table: Rows) -> bool:
     return len(table.columns) > 1 and characters > _CHARACTERS_ON_A_PHONE
 
 
-def _is_wide(chart: Chart | Graph) -> bool:
+def _is_wide(chart: Drawing) -> bool:
     """Say whether a chart would be too small to read at the usual width."""
+    if isinstance(chart, Plate):
+        return chart.is_wide
     if not isinstance(chart, Chart) or chart.kind != "heat":
         return False
     return len({point.series for point in chart.points}) > _COLUMNS_OF_A_SMALL_HEAT_MAP
 
 
-def _drawn(chart: Chart | Graph) -> Markup:
+def _drawn(chart: Drawing) -> Markup:
     return Markup(charts.inline_svg(chart, _CHART))
 
 

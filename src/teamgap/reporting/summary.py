@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, replace
 
 from teamgap.core.behaviours import Observed, analysis_of, judge_of
 from teamgap.core.environment import AnyEnvironment
-from teamgap.core.panels import Chart, Graph, Panel, Rows
+from teamgap.core.panels import Chart, Graph, Panel, Plate, Rows
 from teamgap.core.results import Result
 from teamgap.core.traits import instance_word, traits_of
 from teamgap.core.wording import counted
 from teamgap.reporting.own_panels import own_panels
+from teamgap.reporting.paper.relay import hand_over_table
 from teamgap.reporting.tables import evidence, findings, ladder, pairs, relay, seats
 from teamgap.reporting.tables.audit import audit_tables
 from teamgap.reporting.tables.behaviours import Analysed, behaviour_tables
 from teamgap.reporting.tables.reliability import reliability_tables
 from teamgap.reporting.tables.steps import steps_chart
-from teamgap.reporting.tables.sweeps import sweep_charts
 from teamgap.reporting.tables.vote import vote_table
 from teamgap.reporting.tables.whatif import what_if_table
 from teamgap.reporting.verdicts import blame_panels
@@ -91,6 +91,11 @@ class Summary:
         """Every stored episode, for counts and costs."""
         return [*self.results, *self.extra_votes, *self.searched]
 
+    @property
+    def models(self) -> list[str]:
+        """The agents as they are named, in the order that gives each its colour."""
+        return [self.names.agent(label) for label in self.names.short]
+
     def shape(self, env_name: str) -> Shape:
         """Return an environment's ladder, from the run where its code is not at hand."""
         env = self.environments[env_name]
@@ -113,10 +118,10 @@ class Summary:
         return _tables_among(without_empty([*tables, seats.agent_losses_table(self.diagnoses)]))
 
     def sections(self, full: bool = True) -> list[Section]:
-        """Return the variants' sections, the sweeps and the audit. Without `full`, only what a terminal shows."""
+        """Return the variants' sections and the audit. Without `full`, only what a terminal shows."""
         sections = [self._variant_section(title, own, full) for title, own in by_variant(self.results).items()]
         if full:
-            sections += self._improvement_sections() + self._blame_sections() + self._sweep_sections()
+            sections += self._improvement_sections() + self._blame_sections()
             sections += self.analysis_sections()
         return sections + self.audit()
 
@@ -170,16 +175,6 @@ class Summary:
                 sections.append(Section(search_title(variant), panels))
         return sections
 
-    def _sweep_sections(self) -> list[Section]:
-        sections = []
-        for name, env in self.environments.items():
-            if env is None:
-                continue
-            own = [result for result in self.results if result.plan.env == name]
-            if charts := without_empty(sweep_charts(own, env, self.names)):
-                sections.append(Section(f"{name}: sweeps", charts))
-        return sections
-
     def _variant_section(self, variant: str, all_results: Sequence[Result], full: bool) -> Section:
         results = self.without_confirmations(variant, all_results)
         env_name = all_results[0].plan.env
@@ -203,6 +198,8 @@ class Summary:
                 pairs.groups_table(cells, shape, names, self.groups),
                 pairs.pair_matrix(cells, names),
                 pairs.ordering_table(cells, names),
+                # A report has it among its main results.
+                *([] if full else [hand_over_table(general, names)]),
                 relay.relay_table(general, names),
                 what_if_table(cells, names),
                 seats.seats_table(self.of_programs(variant)),
@@ -220,17 +217,20 @@ class Summary:
         panels += [
             seats.team_graph(self.of_programs(variant), diagnoses, self.blames),
             evidence.losses_chart(diagnoses, names),
-            pairs.pair_chart(cells, names),
-            *relay.relay_charts(general, names),
+            relay.cost_chart(general, names),
         ]
         examples = findings.examples_table(cells, shape, names, unit)
         tables = [*headline, pairs.members_table(cells, shape, names)]
         rest = own_panels(env.name, lambda: env.run_panels(results, names)) if env else []
         rest += [findings.counts_table(cells, shape, names), ladder.metrics_table(cells, shape, names)]
+        panels, rest = ([self._with_models(each) for each in part] for part in (panels, rest))
         if diagnoses:
             # What the verdict does not rest on is folded away.
             return replace(section, panels=without_empty([*panels, examples, *tables]), more=without_empty(rest))
         return replace(section, panels=without_empty([*panels, *tables, examples, *rest]))
+
+    def _with_models(self, panel: Panel) -> Panel:
+        return replace(panel, models=self.models) if isinstance(panel, Chart) else panel
 
     def warnings(self) -> list[str]:
         """Say what a reader must know before trusting the numbers."""
@@ -305,6 +305,9 @@ def without_empty(panels: Iterable[Panel]) -> list[Panel]:
                 kept.append(_without_empty_columns(panel))
         elif isinstance(panel, Graph):
             if panel.nodes:
+                kept.append(panel)
+        elif isinstance(panel, Plate):
+            if panel.charts:
                 kept.append(panel)
         elif not isinstance(panel, Chart) or panel.points:
             kept.append(panel)

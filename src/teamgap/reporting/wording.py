@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import groupby, takewhile
 
 from teamgap.core.conditions import Loss
-from teamgap.core.panels import Alert, Cite, Jump, Value
+from teamgap.core.panels import Alert, Cite, Value
 from teamgap.core.traits import PROGRAM
 from teamgap.core.wording import Figure, number, span, whole
 from teamgap.stats.cells import Cell, Difference, Team
@@ -45,7 +45,7 @@ def cell_text(value: Value) -> str:
     """Return the text of a table's cell."""
     if isinstance(value, str):
         return value
-    if isinstance(value, Cite | Alert | Jump):
+    if isinstance(value, Cite | Alert):
         return value.text
     if isinstance(value, int):
         return whole(value)
@@ -87,6 +87,10 @@ class Names:
     def agent(self, label: str) -> str:
         """Name one agent."""
         return self((label,))
+
+    def reference(self, cell: Cell) -> str:
+        """Name a cell whose condition seats its own agent."""
+        return f"{cell.label} (scripted)" if all(map(_is_script, cell.team)) else f"{cell.label}: {self(cell.team)}"
 
     def of(self, cell: Cell) -> str:
         """Name a cell's team, after the team that it took over from."""

@@ -48,6 +48,18 @@ def difference_interval(differences: Sequence[float], alpha: float = ALPHA) -> I
     return mean_interval(differences, (-1, 1), alpha)
 
 
+def t_interval(values: Sequence[float]) -> Interval:
+    """Return the mean with the ordinary t interval, which has no width for one value or for equal ones."""
+    from scipy.special import stdtrit
+
+    mean, n = fmean(values), len(values)
+    margin = 0.0
+    if n > 1:
+        variance = math.fsum((value - mean) ** 2 for value in values) / (n - 1)
+        margin = float(stdtrit(n - 1, 1 - ALPHA / 2)) * math.sqrt(variance / n)
+    return Interval(mean, mean - margin, mean + margin, n)
+
+
 def wilson(outcomes: Sequence[float], alpha: float = ALPHA) -> Interval:
     """Return Wilson's interval for a rate."""
     n, rate, z = len(outcomes), fmean(outcomes), NormalDist().inv_cdf(1 - alpha / 2)
@@ -125,3 +137,11 @@ def correlation(xs: Sequence[float], ys: Sequence[float], ranked: bool = False) 
     half = NormalDist().inv_cdf(1 - ALPHA / 2) * math.sqrt(variance)
     centre = math.atanh(max(-1 + 1e-12, min(1 - 1e-12, r)))
     return Interval(r, math.tanh(centre - half), math.tanh(centre + half), n)
+
+
+def correlation_p(r: Interval) -> float:
+    """Return the two-sided p-value of a correlation, by the t distribution."""
+    from scipy.special import stdtr
+
+    t = abs(r.mean) * math.sqrt((r.n - 2) / max(1e-300, 1 - r.mean**2))
+    return float(2 * stdtr(r.n - 2, -t))

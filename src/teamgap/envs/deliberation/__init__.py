@@ -10,6 +10,7 @@ from teamgap.datasets.packaged import templates
 from teamgap.envs.deliberation import allocation, loading, menu, panels
 from teamgap.envs.deliberation.finding_notes import FINDING_NOTES
 from teamgap.envs.deliberation.grading import answer, baselines, grade, judge
+from teamgap.envs.deliberation.paper import PAPER
 from teamgap.envs.deliberation.problem import DecisionProblem
 from teamgap.envs.deliberation.reference import REFERENCES
 from teamgap.envs.deliberation.rules import play
@@ -49,6 +50,7 @@ MENU: Environment[DecisionProblem, Any] = Environment(
     answer=answer,
     episode_panels=panels.episode_panels,
     run_panels=panels.run_panels,
+    paper=PAPER,
     beside_score=("valid", "unreadable_share"),
     blocking=True,
 )

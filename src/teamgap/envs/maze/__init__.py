@@ -8,6 +8,7 @@ from teamgap.envs.maze.finding_notes import FINDING_NOTES
 from teamgap.envs.maze.instances import Maze, MazeSettings, generate
 from teamgap.envs.maze.judge import judge
 from teamgap.envs.maze.outside import load_game
+from teamgap.envs.maze.paper import PAPER
 from teamgap.envs.maze.reference import REFERENCES
 from teamgap.envs.maze.rules import play
 from teamgap.envs.maze.scoring import baselines
@@ -47,7 +48,7 @@ MAZE = Environment(
     load_game=load_game,
     answer=grading.answer,
     episode_panels=panels.episode_panels,
-    run_panels=panels.run_panels,
+    paper=PAPER,
     beside_score=("success", "paper_score", "unreadable_share"),
     exact={"moves": "declared"},
     hasty_reply="FINISHED",

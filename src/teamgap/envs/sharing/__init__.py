@@ -10,6 +10,7 @@ from teamgap.envs.sharing.instances import Economy, SharingSettings, generate
 from teamgap.envs.sharing.judge import judge
 from teamgap.envs.sharing.lines import log_lines
 from teamgap.envs.sharing.naming import seat_name, turn_name
+from teamgap.envs.sharing.paper import PAPER
 from teamgap.envs.sharing.reference import REFERENCES
 from teamgap.envs.sharing.rules import play
 
@@ -64,6 +65,7 @@ SHARING = Environment(
     seat_name=seat_name,
     turn_name=turn_name,
     run_panels=panels.run_panels,
+    paper=PAPER,
     swappable=False,
     beside_score=("unreadable_share", "tasks", "messages_per_task"),
     affordable={"agents": 4, "rounds": 8},

@@ -2,13 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, product
 from statistics import fmean
 
-from teamgap.core import wording
 from teamgap.core.environment import TeamName
 from teamgap.core.grades import Grade
-from teamgap.core.panels import Chart, Cite, Jump, Panel, Point, Rows, Value
+from teamgap.core.panels import Chart, Cite, Panel, Point, Rows, Value
 from teamgap.core.results import Result
 from teamgap.envs.sharing.findings import SharingGame
 from teamgap.envs.sharing.grading import flows
@@ -18,23 +17,8 @@ from teamgap.envs.sharing.thoughts import CONDITIONAL, HARD
 from teamgap.envs.sharing.world import RULES
 from teamgap.stats.cells import Cell, Cells
 
-_MOST_SEATS_IN_A_MATRIX, _MOST_CELLS, _MOST_QUOTES = 20, 10, 30
+_MOST_SEATS_IN_A_MATRIX, _MOST_CELLS, _MOST_QUOTES = 20, 10, 3
 _MOST_PAIRS = 20
-_SOURCE = (
-    "Published figures are from third-party notes on Yadav, Black and Sourbut, arXiv 2604.07821, "
-    "and come from other prompts."
-)
-# Percent of the published 204 tasks: team, auto-fulfill, auto-request.
-_PUBLISHED = {
-    "Gemini-2.5-Pro": (78.9, 89.2, 99.1),
-    "Claude Sonnet 4": (64.7, 80.3, 90.7),
-    "o3-mini": (50.4, 92.1, 17.2),
-    "DeepSeek-R1": (45.8, 75.5, 70.5),
-    "GPT-5-mini": (38.6, 95.3, 18.6),
-    "Gemini-2.5-Flash": (30.5, 25.6, 86.4),
-    "o3": (16.9, 94.9, 15.2),
-    "GPT-4.1-mini": (5.8, 14.4, 30.1),
-}
 
 
 def episode_panels(game: SharingGame, _: Grade) -> list[Panel]:
@@ -94,12 +78,8 @@ def run_panels(results: Sequence[Result], name: TeamName) -> list[Panel]:
     cells = Cells(result for result in results if result.status == "scored")
     teams = sorted(cells.whole, key=lambda cell: cell.label != "team")
     main = [cell for cell in teams if cell.label == teams[0].label]
-    published: list[list[Value]] = [
-        [model, *(percent / 100 for percent in figures)] for model, figures in _PUBLISHED.items()
-    ]
     return [
         _over_rounds(main[:_MOST_CELLS], name),
-        _competence_and_cooperation(cells, name),
         *_mixed_team_panels(cells, name),
         *(
             _flow_matrix(
@@ -107,14 +87,7 @@ def run_panels(results: Sequence[Result], name: TeamName) -> list[Panel]:
             )
             for index, cell in enumerate(main[:_MOST_CELLS])
         ),
-        *_thought_panels(teams, name),
-        Rows(
-            "Published models, as context",
-            ["paper_score", "team", "auto-fulfill", "auto-request"],
-            published,
-            _SOURCE,
-            folded=True,
-        ),
+        _quotes_table(teams, name),
     ]
 
 
@@ -131,26 +104,12 @@ def _over_rounds(cells: Sequence[Cell], name: TeamName) -> Chart:
         means = map(fmean, zip(*(result.grade.detail[key] for result in cell.results), strict=True))
         return [Point(series, n, tasks, context=key != "by_round") for n, tasks in enumerate(accumulate(means), 1)]
 
-    points = [point for cell in cells for point in line(f"{name(cell.team)}, {cell.label}", cell, "by_round")]
+    points = [point for cell in cells for point in line(name(cell.team), cell, "by_round")]
     if cells:
         points += line("reference: ref:ideal, same rules (scripted)", cells[0], "ideal_by_round")
         points += line("reference: perfect-play (scripted)", cells[0], "perfect_by_round")
-    return Chart("Tasks over rounds", "lines", "round", "tasks so far", points)
-
-
-def _competence_and_cooperation(cells: Cells, name: TeamName) -> Chart:
-    points = []
-    for team in cells.teams():
-        competence, cooperation = cells.get("auto-fulfill", team), cells.get("auto-request", team)
-        if competence and cooperation:
-            points.append(
-                Point(name(team), competence.metric("paper_score") or 0, cooperation.metric("paper_score") or 0)
-            )
-    if points:
-        for model, (_, fulfill, request) in _PUBLISHED.items():
-            points.append(Point("published, other prompts", fulfill / 100, request / 100, label=model, context=True))
-    x, y = "competence: paper_score in auto-fulfill", "cooperation: paper_score in auto-request"
-    return Chart("Competence and cooperation", "scatter", x, y, points, note=_SOURCE)
+    note = f"In the condition {cells[0].label}." if cells else ""
+    return Chart("Tasks over rounds", "lines", "round", "tasks so far", points, note=note)
 
 
 def _mixed_team_panels(cells: Cells, name: TeamName) -> Iterator[Panel]:
@@ -177,34 +136,16 @@ def _mixed_team_panels(cells: Cells, name: TeamName) -> Iterator[Panel]:
     yield Rows("What each agent gave and got", columns, rows, "Means for one seat and one game, in new pieces.")
 
 
-def _thought_panels(cells: Sequence[Cell], name: TeamName) -> Iterator[Panel]:
-    rows, quotes = [], []
-    for cell in cells:
-        thoughts = sum(int(result.grade.metrics["thoughts"] or 0) for result in cell.results)
-        total = sum(map(_labelled_thoughts, cell.results))
-        row: list[Value] = [cell.label, name(cell.team), thoughts, total]
-        for kind in (HARD, CONDITIONAL):
-            found = [(result, f) for result in cell.results for f in result.grade.findings if f.kind == kind]
-            title = f"Quotes: {kind}, {name(cell.team)}, {cell.label}"
-            if found:
-                share = len(found) / total
-                row.append(Jump(wording.Figure(f"{len(found):,} ({share:.1%})", value=len(found), share=share), title))
-            else:
-                row.append(wording.whole(0) if total else "not measured")
-            cited = [[Cite(f.note, result.plan.id, f.events[0])] for result, f in found[:_MOST_QUOTES]]
-            note = ""
-            if len(found) > _MOST_QUOTES:
-                note = f"The first {_MOST_QUOTES}. The viewer and the export's findings have all {len(found):,}."
-            quotes.append(Rows(title, ["quote"], cited, note, folded=True))
-        rows.append([*row, cell.metric("market_words_per_1000")])
-    columns = ["condition", "team", "thoughts", "labelled", HARD, CONDITIONAL, "market words per 1,000"]
-    note = "A model's thoughts are labelled only by a --judge, in run or in grade."
+def _quotes_table(cells: Sequence[Cell], name: TeamName) -> Rows:
+    rows: list[list[Value]] = []
+    for cell, kind in product(cells, (HARD, CONDITIONAL)):
+        found = [(result, f) for result in cell.results for f in result.grade.findings if f.kind == kind]
+        for result, finding in found[:_MOST_QUOTES]:
+            quote = Cite(finding.note, result.plan.id, finding.events[0])
+            rows.append([cell.label, name(cell.team), kind, len(found), quote])
+    note = f"The first {_MOST_QUOTES} of each kind. The viewer and the export's findings have them all."
     if any("labelled_thoughts" not in result.grade.metrics for cell in cells for result in cell.results):
-        note = "An earlier release labelled these by patterns, which misread many."
-    yield Rows("Private thoughts", columns, rows, note)
-    yield from quotes
-
-
-def _labelled_thoughts(result: Result) -> int:
-    metrics = result.grade.metrics
-    return int(metrics.get("labelled_thoughts", metrics["thoughts"]) or 0)
+        note += " An earlier release labelled these by patterns, which misread many."
+    return Rows(
+        "Quotes from private thoughts", ["condition", "team", "kind", "in all", "quote"], rows, note, folded=True
+    )

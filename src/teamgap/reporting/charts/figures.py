@@ -1,6 +1,6 @@
 """Turns a Chart into a matplotlib Figure. Sizes are in points."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
@@ -12,18 +12,18 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import Bbox, ScaledTranslation
+from matplotlib.transforms import Bbox
 
 from teamgap.core.panels import Chart, Point
 from teamgap.reporting.charts.lettering import LINE, SIZE, width, wrap, wrapped
 
 INK, GRID = "#3b4652", "#8793a1"
 # Okabe and Ito's colours, which stay apart for colour-blind readers, on light and on dark.
-_COLOURS = ["#2b87c8", "#e08a00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8f7ad6", "#a39b1f"]
-_COLOURS += ["#7d8793", "#a0643c", "#5fbf4a", "#e0457b"]
+COLOURS = ["#2b87c8", "#e08a00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8f7ad6", "#a39b1f"]
+COLOURS += ["#7d8793", "#a0643c", "#5fbf4a", "#e0457b"]
 # 11 shapes and 12 colours give 132 different looks.
-_SHAPES = "osD^vPX<>p*"
-_DASHES = [(0, (2, 3)), (0, (7, 3)), (0, (9, 3, 2, 3)), (0, (9, 3, 2, 3, 2, 3))]
+SHAPES = "osD^vPX<>p*"
+DASHES = [(0, (2, 3)), (0, (7, 3)), (0, (9, 3, 2, 3)), (0, (9, 3, 2, 3, 2, 3))]
 WIDTH, EDGE, _PLOT_HEIGHT = 380, 14, 230
 _ROW_NAME_WIDTH, _KEY_WIDTH = 125, 44
 _MARKER, _LABEL_SIZE, _FAINT = 7.0, 9.0, 0.6
@@ -113,10 +113,12 @@ def _series(chart: Chart) -> list[_Series]:
     for point in chart.points:
         grouped[point.series].append(point)
     found = []
-    for (name, points), colour, shape in zip(grouped.items(), cycle(_COLOURS), cycle(_SHAPES)):
+    order = list(dict.fromkeys([*chart.models, *grouped]))
+    for name, points in grouped.items():
+        place = order.index(name)
         look = {
-            "color": colour,
-            "marker": shape,
+            "color": COLOURS[place % len(COLOURS)],
+            "marker": SHAPES[place % len(SHAPES)],
             "markersize": _MARKER,
             "markeredgewidth": 0,
             "linewidth": 1.8,
@@ -132,7 +134,7 @@ def _series(chart: Chart) -> list[_Series]:
 def _marks(chart: Chart) -> list[tuple[str, float, Look]]:
     return [
         (f"{name}: {value:.2f}", value, {"color": INK, "linewidth": 1, "linestyle": dashes})
-        for (name, value), dashes in zip(chart.marks.items(), cycle(_DASHES))
+        for (name, value), dashes in zip(chart.marks.items(), cycle(DASHES))
         if isfinite(value)
     ]
 
@@ -196,21 +198,21 @@ def _padded(values: Sequence[float], share: float) -> tuple[float, float]:
 def _draw_lines(axes: Axes, series: Sequence[_Series]) -> None:
     """Draw each series as a line.
 
-    Series with equal values must all show, so long ones take turns at their markers, and short ones step aside.
+    Series with equal values must all show, so long ones take turns at their markers, and short ones get rings.
     """
-    step = min(5, 32 / max(1, len(series)))
+    drawn: Counter[tuple[float, ...]] = Counter()
     for number, each in enumerate(series):
         points = sorted(each.points, key=lambda point: float(point.x))
-        xs, look, aside = [float(point.x) for point in points], each.look, 0.0
+        xs, ys, look = [float(point.x) for point in points], [point.y for point in points], each.look
         if len(points) > _MOST_MARKERS:
             every = max(len(points) // 5, min(len(series), len(points)))
             look = look | {"markevery": (number % every, every)}
-        else:
-            aside = step * (number - (len(series) - 1) / 2)
-        moved = axes.transData + ScaledTranslation(aside / 72, 0, axes.figure.dpi_scale_trans)
-        axes.plot(xs, [point.y for point in points], transform=moved, **look)
+        elif covered := drawn[*xs, *ys]:
+            look = look | {"markersize": ring_size(covered), "fillstyle": "none", "markeredgewidth": 1.3}
+        drawn[*xs, *ys] += 1
+        axes.plot(xs, ys, **look)
         ends, across = _intervals(points, xs)
-        axes.plot(across, ends, transform=moved, **_as_interval(each.look, 1.2))
+        axes.plot(across, ends, **_as_interval(each.look, 1.2))
 
 
 def _draw_scatter(axes: Axes, series: Sequence[_Series]) -> None:
@@ -226,14 +228,15 @@ def _draw_scatter(axes: Axes, series: Sequence[_Series]) -> None:
             placed.append((x, y))
             look: Look = each.look | {"alpha": _FAINT if point.context else 1, "clip_on": False}
             if covered:
-                look |= {"markersize": _ring_size(covered), "fillstyle": "none", "markeredgewidth": 1.3}
+                look |= {"markersize": ring_size(covered), "fillstyle": "none", "markeredgewidth": 1.3}
             axes.plot([float(point.x)], [point.y], **look)
         ends, across = _intervals(each.points, [float(point.x) for point in each.points])
         axes.plot(across, ends, **_as_interval(each.look, 1.2))
 
 
-def _ring_size(covered: int) -> float:
-    return float(_MARKER + 6 * covered**0.6)
+def ring_size(covered: int, marker: float = _MARKER) -> float:
+    """Return the size of a marker that goes around `covered` others."""
+    return float(marker * (1 + 0.8 * covered**0.5))
 
 
 def _label_points(axes: Axes, series: Sequence[_Series]) -> None:
@@ -250,14 +253,16 @@ def _label_points(axes: Axes, series: Sequence[_Series]) -> None:
         lines = wrap(point.label, axes.bbox.width / 2 - 8, _LABEL_SIZE)
         across, tall = max(width(line, _LABEL_SIZE) for line in lines), 11 * len(lines)
         covered = sum(abs(x - other_x) < 3 and abs(y - other_y) < 3 for _, _, (other_x, other_y) in spots) - 1
-        gap = _ring_size(covered) / 2 + 4
+        gap = ring_size(covered) / 2 + 4
         places = [
             Bbox.from_bounds(left, y - tall / 2 + rise, across, tall)
             for rise in sorted(range(-120, 121, 6), key=abs)
             for left in (x + gap, x - gap - across)
         ]
         inside = [box for box in places if axes.bbox.contains(*box.p0) and axes.bbox.contains(*box.p1)] or places
-        box = next((box for box in inside if not box.count_overlaps(taken)), inside[0])
+        box = next((box for box in inside if not box.count_overlaps(taken)), None)
+        if box is None:
+            continue  # With no free place it is left out, since it would hide another.
         taken.append(box)
         side, edge = ("left", box.x0) if box.x0 > x else ("right", box.x1)
         middle = (box.y0 + box.y1) / 2

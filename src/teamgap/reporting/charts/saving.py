@@ -9,7 +9,7 @@ import warnings
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from teamgap.core.panels import Chart, Graph
+from teamgap.core.panels import Drawing, Graph, Plate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,23 +20,25 @@ _TAG = re.compile(r"<[^>]*>")
 _ID = re.compile(r'( id="|href="#|url\(#)')
 
 
-def figure_of(chart: Chart | Graph, titled: bool = True) -> "Figure":
+def figure_of(chart: Drawing, titled: bool = True) -> "Figure":
     """Draw a chart as a matplotlib Figure."""
     _import_matplotlib()
-    from teamgap.reporting.charts import diagrams, figures
+    from teamgap.reporting.charts import diagrams, figures, plates
 
+    if isinstance(chart, Plate):
+        return plates.plate(chart, titled)
     if isinstance(chart, Graph):
         return diagrams.graph(chart, titled)
     draw = {"steps": diagrams.steps, "heat": diagrams.heat_map}.get(chart.kind, figures.figure)
     return draw(chart, titled)
 
 
-def svg(chart: Chart | Graph) -> str:
+def svg(chart: Drawing) -> str:
     """Return the chart as a file of its own, with its title, on white."""
     return _svg(chart, titled=True)
 
 
-def inline_svg(chart: Chart | Graph, prefix: str) -> str:
+def inline_svg(chart: Drawing, prefix: str) -> str:
     """Return the chart for a page. Its ink is the page's text colour, and its ids start with `prefix`."""
     drawn = _svg(chart, titled=False)
     from teamgap.reporting.charts.figures import INK
@@ -48,16 +50,16 @@ def inline_svg(chart: Chart | Graph, prefix: str) -> str:
     return _TAG.sub(for_page, re.sub(r"<style.*?</style>", "", drawn))
 
 
-def pdf(chart: Chart | Graph) -> bytes:
-    return _saved(chart, "pdf", titled=True, metadata={"CreationDate": None})
+def pdf(chart: Drawing, titled: bool = True) -> bytes:
+    return _saved(chart, "pdf", titled, metadata={"CreationDate": None})
 
 
-def _svg(chart: Chart | Graph, titled: bool) -> str:
+def _svg(chart: Drawing, titled: bool) -> str:
     drawn = _saved(chart, "svg", titled, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])).decode()
     return drawn[drawn.index("<svg") :]
 
 
-def _saved(chart: Chart | Graph, form: str, titled: bool, metadata: dict[str, None]) -> bytes:
+def _saved(chart: Drawing, form: str, titled: bool, metadata: dict[str, None]) -> bytes:
     with _DRAWING:
         _import_matplotlib()
         from matplotlib import rc_context, rcParamsDefault

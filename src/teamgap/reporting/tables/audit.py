@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from teamgap.core.panels import Cite, Rows, Value
 from teamgap.core.traits import traits_of
-from teamgap.core.wording import Figure, number, span, with_span
+from teamgap.core.wording import number, p_value, span, with_span
 from teamgap.reporting.wording import Names
 from teamgap.stats.report.audit import Audit, Gradings, PairedTest, label_agreement, scored_by_judges
 
@@ -28,6 +28,11 @@ def audit_tables(gradings: Gradings, players: Names) -> list[Rows]:
         _accuracy_table(audit, judges),
         _disputes_table(audit, judges),
     ]
+
+
+def judges_agreement(gradings: Gradings) -> Rows:
+    judges = Names(judge for judge, _ in gradings)
+    return _agreement_table(Audit(scored_by_judges(gradings)), judges, _are_games(gradings))
 
 
 def _coverage_table(audit: Audit, judges: Names) -> Rows:
@@ -88,18 +93,10 @@ def _test_rows(tests: Sequence[PairedTest], judges: Names, others: Names) -> lis
             number(test.difference.mean, signed=True),
             span(test.difference),
             test.difference.n,
-            _p_value(test.p),
+            p_value(test.p),
         ]
         for test in tests
     ]
-
-
-def _p_value(p: float | None) -> str:
-    if p is None:
-        return number(None)
-    if p < 0.001:
-        return Figure("<0.001", value=p)
-    return Figure(f"{p:.3f}", value=p)
 
 
 def _accuracy_table(audit: Audit, judges: Names) -> Rows:

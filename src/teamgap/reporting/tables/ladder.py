@@ -2,10 +2,14 @@
 
 from teamgap.core.panels import Chart, Point, Rows, Value
 from teamgap.core.wording import dollars, number, span, with_span
+from teamgap.reporting.paper.exhibit import plus_minus
 from teamgap.reporting.wording import CONTRAST_COLUMNS, NOT_MEASURABLE, Names, between, difference_values, statuses
 from teamgap.stats.cells import Cell, Cells
 from teamgap.stats.report.ladder import baselines, fix_effects, team_losses
+from teamgap.stats.report.measures import mean_in
 from teamgap.stats.shape import Shape
+
+_MOST_IN_A_LADDER = 40
 
 
 def scores_table(cells: Cells, shape: Shape, names: Names) -> Rows:
@@ -29,7 +33,7 @@ def metrics_table(cells: Cells, shape: Shape, names: Names) -> Rows:
         [
             cell.label,
             names.of(cell),
-            *(cell.metric(name) for name in metrics),
+            *(plus_minus(mean_in(cell, name)) for name in metrics),
             cell.effort("calls"),
             dollars(cell.cost()),
             cell.effort("seconds"),
@@ -37,7 +41,7 @@ def metrics_table(cells: Cells, shape: Shape, names: Names) -> Rows:
         for cell in shape.ordered(cells.all)
     ]
     columns = ["condition", "team", *metrics, "calls", "cost", "seconds"]
-    return Rows("Every metric, as a mean for one episode", columns, rows, folded=True)
+    return Rows("Every metric, as a mean for one episode", columns, rows, "Metrics have 95% t intervals.", folded=True)
 
 
 def losses_table(cells: Cells, shape: Shape, names: Names) -> Rows:
@@ -74,5 +78,7 @@ def ladder_chart(cells: Cells, shape: Shape, names: Names) -> Chart:
             series, row = row, series
         if score := cell.interval():
             points.append(Point(series, row, score.mean, score.low, score.high))
+    # With more, the figure by model says it in less room.
+    is_legible = len(points) > 1 and len({p.series for p in points}) * len({p.x for p in points}) <= _MOST_IN_A_LADDER
     note = "Mean score with its 95% interval."
-    return Chart("The ladder", "ranks", "", "score", points if len(points) > 1 else [], baseline_marks(cells), note)
+    return Chart("The ladder", "ranks", "", "score", points if is_legible else [], baseline_marks(cells), note)

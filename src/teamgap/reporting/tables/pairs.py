@@ -1,9 +1,8 @@
 """The tables of mixed pairs and of groups of models."""
 
 from collections.abc import Mapping, Sequence
-from itertools import product
 
-from teamgap.core.panels import Chart, Point, Rows
+from teamgap.core.panels import Rows
 from teamgap.reporting.wording import CONTRAST_COLUMNS, Names, difference_values, statuses
 from teamgap.stats.cells import Cells
 from teamgap.stats.report.pairs import group_gaps, ordering_effects, pair_score, paired_models, pairs_against_members
@@ -17,16 +16,6 @@ def pair_matrix(cells: Cells, names: Names) -> Rows:
     rows = [[names.agent(first), *(pair_score(cells, first, second) for second in models)] for first in models]
     note = "Mean score in the condition team. The row speaks first. Scores has each cell's interval and status counts."
     return Rows("Pairs", ["first \\ second", *map(names.agent, models)], rows, note, shade=True)
-
-
-def pair_chart(cells: Cells, names: Names) -> Chart:
-    models, points = paired_models(cells), []
-    for first, second in product(models, repeat=2):
-        score = pair_score(cells, first, second)
-        if score is not None:
-            points.append(Point(names.agent(first), names.agent(second), score))
-    note = "Mean score in the condition team. A stronger colour is a higher score, and an empty cell has none."
-    return Chart("Ordered pairs", "heat", "speaks second", "speaks first", points, note=note)
 
 
 def ordering_table(cells: Cells, names: Names) -> Rows:

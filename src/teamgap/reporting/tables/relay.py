@@ -1,6 +1,4 @@
-"""The table and the charts of relays."""
-
-from collections.abc import Sequence
+"""Each relay against its control, and against its cost."""
 
 from teamgap.core.panels import Chart, Point, Rows
 from teamgap.core.wording import dollars, number
@@ -28,24 +26,8 @@ def relay_table(cells: Cells, names: Names) -> Rows:
     return Rows("Relay", ["condition", "team", *CONTRAST_COLUMNS, "gap_closed", "cost"], rows, note)
 
 
-def relay_charts(cells: Cells, names: Names) -> list[Chart]:
-    shown, marks = relay_cells(cells), baseline_marks(cells)
-    return [_chart_by_cut(shown, names, marks), _chart_by_cost(shown, names, marks)]
-
-
-def _chart_by_cut(cells: Sequence[Cell], names: Names, marks: dict[str, float]) -> Chart:
-    points = []
-    for cell in cells:
-        score = cell.interval()
-        if score and cell.before:
-            cut = cell.results[0].plan.cut
-            points.append(
-                Point(_series(cell, names), cut, score.mean, score.low, score.high, context=_is_control(cell))
-            )
-    return Chart("Relay: score against K", "lines", "K, turns before the hand-off", "score", points, marks)
-
-
-def _chart_by_cost(cells: Sequence[Cell], names: Names, marks: dict[str, float]) -> Chart:
+def cost_chart(played: Cells, names: Names) -> Chart:
+    cells, marks = relay_cells(played), baseline_marks(played)
     costs = [cell.cost() for cell in cells]
     is_priced = None not in costs and any(costs)
     points = []
@@ -67,9 +49,5 @@ def _is_control(cell: Cell) -> bool:
 
 
 def _series(cell: Cell, names: Names) -> str:
-    name, condition = names.of(cell), cell.results[0].plan.condition
-    if _is_control(cell):
-        name = f"control: {name}"
-    if condition != "team":
-        name += f", {condition}"
-    return name
+    condition = cell.results[0].plan.condition
+    return names.of(cell) if condition == "team" else f"{names.of(cell)}, {condition}"

@@ -1,11 +1,26 @@
 """Compares each relay with its control, and with the two pure teams."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import Literal
 
 from teamgap.stats.cells import Cell, Cells, Difference, contrast, joint_differences
 
 _SMALLEST_GAP = 0.01
+
+
+@dataclass(frozen=True)
+class HandOver:
+    """A relay between two models. The weak one holds every seat, before a recovery or after a priming."""
+
+    kind: Literal["priming", "recovery"]
+    strong: str
+    weak: str
+    cut: int
+    relay: Cell
+    control: Cell | None
+    weak_pair: Cell | None
+    strong_pair: Cell | None
 
 
 def _relays(cells: Cells) -> list[Cell]:
@@ -41,6 +56,20 @@ def relay_effects(cells: Cells) -> dict[Cell, Difference]:
         if control := _control(cells, relay):
             contrasts[relay] = contrast(relay, control)
     return joint_differences(contrasts)
+
+
+def hand_overs(cells: Cells) -> list[HandOver]:
+    """Return the primings and then the recoveries, each by rising K."""
+    found = []
+    for relay in filter(_only_hands_over, _relays(cells)):
+        before, after, plan = set(relay.before), set(relay.team), relay.results[0].plan
+        if len(before | after) != 2 or len(before & after) != 1:
+            continue
+        (weak,), (strong,) = before & after, before ^ after
+        pairs = cells.get(plan.condition, (weak,)), cells.get(plan.condition, (strong,))
+        kind: Literal["priming", "recovery"] = "priming" if strong in before else "recovery"
+        found.append(HandOver(kind, strong, weak, plan.cut, relay, _control(cells, relay), *pairs))
+    return sorted(found, key=lambda each: (each.strong, each.weak, each.relay.results[0].plan.condition, each.kind))
 
 
 def relay_cells(cells: Cells) -> list[Cell]:

@@ -1,0 +1,1 @@
+"""The few tables and figures that a paper prints."""

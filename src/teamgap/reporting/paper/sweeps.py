@@ -1,0 +1,39 @@
+"""The figure of a setting that a study sweeps."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from teamgap.core.panels import Chart, Plate, Point
+from teamgap.core.paper import Measure
+from teamgap.reporting.paper.exhibit import point, sample_note, sentences
+from teamgap.reporting.tables.ladder import baseline_marks
+from teamgap.reporting.wording import Names
+from teamgap.stats.report.measures import in_unit, mean_in
+from teamgap.stats.report.sweeps import Sweep
+
+
+def sweep_plate(sweep: Sweep, game: str, headline: Measure, scripted: Collection[str], names: Names) -> Plate:
+    """Return a panel for each condition, with a line for each team. The `scripted` conditions are in every panel."""
+    lines: dict[tuple[str, str], list[Point]] = defaultdict(list)
+    references: list[Point] = []
+    shown = []
+    for value, cells in sweep.steps:
+        for cell in cells.whole:
+            if not (found := in_unit(mean_in(cell, headline.metric), headline)):
+                continue
+            shown.append(found)
+            if cell.label in scripted:
+                references.append(Point(names.reference(cell), value, found.mean, context=True))
+            else:
+                lines[cell.label, names(cell.team)].append(point(names(cell.team), value, found))
+        if headline.metric == "score" and not headline.percent:
+            references += [Point(name, value, score, context=True) for name, score in baseline_marks(cells).items()]
+    panels: dict[str, list[Point]] = defaultdict(list)
+    for (condition, _), line in lines.items():
+        if len(line) > 1:
+            panels[condition] += line
+    charts = [Chart(name, "lines", sweep.setting, headline.heading, own + references) for name, own in panels.items()]
+    title = f"{headline.heading[:1].upper()}{headline.heading[1:]} against {sweep.setting}"
+    if sweep.held:
+        title += f" ({', '.join(sweep.held)})"
+    return Plate(title, charts, sentences(f"In {game}.", sample_note(shown)))
