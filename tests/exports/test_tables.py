@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 from pathlib import Path
 
 import pyarrow.parquet
@@ -7,6 +8,7 @@ import pytest
 from support.helpers import HOSTILE, hostile
 
 import teamgap
+from teamgap.exports.game_record import RECORD_KEYS
 
 DECLARED = {"moves": "declared", "max_messages": 4}
 
@@ -34,6 +36,7 @@ def test_parquet_holds_what_json_lines_hold(cli, what):
     rows, table = cli("export", "run", "--what", what).rows, pyarrow.parquet.read_table("rows.parquet").to_pylist()
     assert len(rows) == len(table) >= 14
     for row, stored in zip(rows, table, strict=True):
+        stored |= {key: json.loads(stored[key]) for key in RECORD_KEYS if key in row}
         assert all(stored[key] == row[key] for key in row.keys() - {"metrics", "settings", "messages"})
         assert all(stored[f"metrics.{name}"] == value for name, value in row.get("metrics", {}).items())
         assert all(

@@ -33,6 +33,7 @@ def test_a_damaged_store_gives_up_what_is_readable(cli, harm):
     saved = cli("export", "run", "--what", "transcripts")
     assert saved.status == 3 and "damaged" in saved.err
     assert len(saved.rows) >= 10
-    assert all(row in whole or row in [each | {"messages": None} for each in whole] for row in saved.rows)
+    unread = [each | dict.fromkeys(["messages", *RECORD_KEYS]) for each in whole]
+    assert all(row in whole or row in unread for row in saved.rows)
     assert "damaged" in cli(*arguments).err
     assert Path("run/run.sqlite").read_bytes() == damaged

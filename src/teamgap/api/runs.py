@@ -42,7 +42,7 @@ class Run:
         return list(episode_rows(self.folder, judge, with_messages=False))
 
     def transcripts(self, *, judge: str | None = None) -> Iterator[dict[str, Any]]:
-        """Yield the same rows, each with its `messages`."""
+        """Yield the same rows, each with its `messages`, and for a game all that its score follows from."""
         return episode_rows(self.folder, judge, with_messages=True)
 
     def frame(self, *, judge: str | None = None) -> Any:

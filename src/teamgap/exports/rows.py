@@ -9,6 +9,7 @@ from teamgap.core.events import Said, written_by_user
 from teamgap.core.results import Result
 from teamgap.core.stored_programs.answer_judge import CRITERIA
 from teamgap.core.traits import traits_of
+from teamgap.exports.game_record import RECORD_KEYS, game_record
 from teamgap.reporting.archive import damage, grader_named
 from teamgap.stats.measurable import measured
 from teamgap.store.reader import Store
@@ -20,22 +21,12 @@ def episode_rows(folder: Path, judge: str | None, with_messages: bool) -> Iterat
     with Store(folder) as store:
         grader = grader_named(store, judge)
         for result in measured(store.results(grader, detail=bool(store.metadata.seats))):
-            row, names = _row(result), store.metadata.seat_names(result.plan.env)
+            row = _row(result)
             if is_extra_vote(store, result):
                 # A mean by condition must not take the extra votes for the solo rung.
                 row["condition"] += "+vote"
             if with_messages:
-                try:
-                    events = store.events(result.plan.id, prompt_at=-1)
-                    users = written_by_user(events)
-                    row["messages"] = [
-                        _message(each, len(result.plan.team), names, index in users)
-                        for index, each in events.items()
-                        if isinstance(each, Said)
-                    ]
-                except StoreError:
-                    store.unreadable.add(result.plan.id)
-                    row["messages"] = None
+                row |= _transcript(store, result)
             yield row
         for result in tallies(store, measured(store.results(grader))):
             row = _row(result)
@@ -57,6 +48,22 @@ def _row(result: Result) -> dict[str, Any]:
     for key in ("model", "calls", "cost"):
         row[f"seat_{key}"] = {seat["name"]: seat[key] for seat in detail.get("seats", [])}
     return row
+
+
+def _transcript(store: Store, result: Result) -> dict[str, Any]:
+    """Return an episode's messages, and a game's record. A program has none: its notes hold its tools' traffic."""
+    plan = result.plan
+    is_game, names = traits_of(plan.team).is_seated_by_user, store.metadata.seat_names(plan.env)
+    try:
+        events = store.events(plan.id, prompt_at=-1)
+        record = game_record(store, result, events) if is_game else {}
+    except StoreError:
+        store.unreadable.add(plan.id)
+        return dict.fromkeys(["messages", *RECORD_KEYS] if is_game else ["messages"])
+    users = written_by_user(events)
+    said = {index: each for index, each in events.items() if isinstance(each, Said)}
+    messages = [_message(each, len(plan.team), names, index in users) for index, each in said.items()]
+    return {"messages": messages, **record}
 
 
 def _message(said: Said, seats: int, names: Sequence[str], is_the_users: bool) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from typing import IO, Any
 
 from teamgap.core.errors import InputError, StoreError
 from teamgap.core.text import escape_controls, replace_unsendable
+from teamgap.exports.game_record import RECORD_KEYS
 
 Row = dict[str, Any]
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
@@ -89,9 +90,10 @@ def _line(row: Row) -> bytes:
 def _table_rows(rows: Iterable[Row], form: str) -> Iterator[Row]:
     for row in rows:
         if form == "csv":
-            yield from _by_message(_flattened(row))
+            # A game's record can be larger than a spreadsheet's cell.
+            yield from _by_message(_flattened({key: value for key, value in row.items() if key not in RECORD_KEYS}))
         else:
-            yield _flattened(row)
+            yield _flattened(row | {key: json.dumps(row[key]) for key in RECORD_KEYS if row.get(key) is not None})
 
 
 def _flattened(row: Row) -> Row:

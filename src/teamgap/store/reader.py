@@ -365,6 +365,14 @@ class Store:
     def own_grader(self, episode_id: str) -> str:
         return str(self._one("SELECT grader FROM episodes WHERE id = ?", episode_id))
 
+    def scoring_pass(self, episode_id: str, grader: str) -> int:
+        """Return the pass whose grade counts: the first that gave a score."""
+        query = """
+            SELECT min(pass) FROM episodes e JOIN logs l ON l.episode = e.n
+            WHERE e.id = ? AND l.grader = ? AND json_extract(l.grade, '$.score') IS NOT NULL
+        """
+        return int(self._one(query, episode_id, grader) or 0)
+
     def spent(self) -> float:
         """Return the dollars that are known to be spent, and those held for calls that never reported their cost."""
         return float(self._one("SELECT (SELECT total(cost) FROM logs) + (SELECT total(amount) FROM holds)"))

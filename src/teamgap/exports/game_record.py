@@ -1,0 +1,48 @@
+"""All that a game's score and metrics follow from, in the same form for every game."""
+
+from typing import Any
+
+import orjson
+
+from teamgap.core.events import Asked, Event, Noted, Reply
+from teamgap.core.results import Result
+from teamgap.store.reader import Store, instance_key_of
+
+RECORD_KEYS = ("instance_data", "condition_settings", "baselines", "notes", "replies", "judge_replies", "grade_detail")
+"""Their values have no fixed shape, so they cannot be spread over a table's columns."""
+
+
+def game_record(store: Store, result: Result, events: dict[int, Event]) -> dict[str, Any]:
+    """Return the value of each of RECORD_KEYS. None needs the game's code."""
+    plan, pass_ = result.plan, store.scoring_pass(result.plan.id, result.grader)
+    with store.guarded():
+        instance = orjson.loads(store.instance(instance_key_of(plan)) or "null")
+    judging = store.events(plan.id, result.grader, pass_, prompt_at=-1)
+    return {
+        "instance_data": instance,
+        "condition_settings": plan.changes,
+        "baselines": result.baselines,
+        "notes": [
+            {"event": index, "kind": event.kind, "data": event.data}
+            for index, event in events.items()
+            if isinstance(event, Noted)
+        ],
+        "replies": _replies(events),
+        "judge_replies": [event.text for event in judging.values() if isinstance(event, Reply)],
+        "grade_detail": store.result(plan.id, result.grader, pass_).grade.detail,
+    }
+
+
+def _replies(events: dict[int, Event]) -> list[dict[str, Any]]:
+    """Return what the seats wrote, before the rules read it."""
+    replies = []
+    questions: dict[int, dict[str, Any]] = {}
+    for index, event in events.items():
+        if isinstance(event, Asked):
+            questions[event.seat] = {"step": event.step, "turn": event.turn}
+        elif isinstance(event, Reply):
+            reply = {"event": index, "seat": event.seat, **questions.get(event.seat, {}), "text": event.text}
+            if event.tool_calls:
+                reply["tool_calls"] = [{"name": call.name, "arguments": call.arguments} for call in event.tool_calls]
+            replies.append(reply)
+    return replies
