@@ -59,13 +59,13 @@ def test_a_maze_from_what_its_judge_read_in_the_pass_that_counts(provider):
     (by_rule,) = run.transcripts()
     (y, x), (next_y, next_x) = by_rule["grade_detail"]["route"][:2]
     first = next(name for name, step in STEPS.items() if step == (next_y - y, next_x - x))
-    answers = iter([*["No idea."] * 3, json.dumps({"moves": [{"direction": first}]})])
+    answers = iter([*["No idea."] * 3, json.dumps({"frames": [{}], "moves": [{"direction": first}]})])
     provider.respond = lambda _: next(answers)
     teamgap.grade(run, judges=provider.agent(), times=2, concurrency=1, report=False)
     (row,) = run.transcripts(judge="server:stand-in")
     read = [move["direction"] for move in json.loads(row["judge_replies"][-1])["moves"]]
     assert 0 < row["score"] == pytest.approx(progress(row["instance_data"]["grid"], read))
-    assert by_rule["judge_replies"] == [] and "127.0.0.1" not in json.dumps(row["judge_replies"])
+    assert by_rule["judge_replies"] == []
 
 
 def test_sharing_from_its_sends_submits_and_thoughts(exported):

@@ -5,6 +5,7 @@ import pytest
 from support.helpers import command, outcomes
 
 import teamgap
+from teamgap.exports.game_record import RECORD_KEYS
 
 
 @pytest.mark.slow
