@@ -7,6 +7,7 @@ from itertools import product
 from statistics import fmean
 
 import pytest
+from support.provider import JUDGE_ANSWER
 
 import teamgap
 
@@ -68,6 +69,13 @@ def test_a_maze_from_what_its_judge_read_in_the_pass_that_counts(provider):
     assert by_rule["judge_replies"] == []
 
 
+def test_a_fork_that_repeats_its_parent_has_what_the_judge_read_there(provider):
+    provider.respond = lambda _: JUDGE_ANSWER
+    run = teamgap.run("maze", conditions="team", n=1, judge=provider.agent(), out="run", report=False)
+    teamgap.fork(run, at=1000, seats={0: "ref:secretive"}, report=False)
+    assert [row["judge_replies"] for row in run.transcripts()] == [[JUDGE_ANSWER]] * 3 and len(provider.calls) == 1
+
+
 def test_sharing_from_its_sends_submits_and_thoughts(exported):
     rows = exported("sharing", ["ref:ideal", "ref:ideal,noise=0.5"], settings={"agents": 3, "rounds": 4})
     ideal = {row["instance"]: row["metrics"]["tasks"] for row in rows if set(row["team"]) == {"ref:ideal"}}
@@ -92,6 +100,7 @@ def test_sharing_from_its_sends_submits_and_thoughts(exported):
     assert len({row["score"] for row in rows}) > 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env", ["menu", "menu-semantic", "allocation"])
 def test_a_deliberation_from_its_views_and_its_decision(exported, env):
     rows = exported(env, ["ref:ideal", "ref:secretive"], settings={"rounds": 2, "candidates": 1})

@@ -14,10 +14,9 @@ RECORD_KEYS = ("instance_data", "condition_settings", "baselines", "notes", "rep
 
 def game_record(store: Store, result: Result, events: dict[int, Event]) -> dict[str, Any]:
     """Return the value of each of RECORD_KEYS. None needs the game's code."""
-    plan, pass_ = result.plan, store.scoring_pass(result.plan.id, result.grader)
+    plan = result.plan
     with store.guarded():
         instance = orjson.loads(store.instance(instance_key_of(plan)) or "null")
-    judging = store.events(plan.id, result.grader, pass_, prompt_at=-1)
     return {
         "instance_data": instance,
         "condition_settings": plan.changes,
@@ -28,9 +27,18 @@ def game_record(store: Store, result: Result, events: dict[int, Event]) -> dict[
             if isinstance(event, Noted)
         ],
         "replies": _replies(events),
-        "judge_replies": [event.text for event in judging.values() if isinstance(event, Reply)],
-        "grade_detail": store.result(plan.id, result.grader, pass_).grade.detail,
+        "judge_replies": _judge_replies(store, result),
+        "grade_detail": store.result(plan.id, result.grader).grade.detail,
     }
+
+
+def _judge_replies(store: Store, result: Result) -> list[str]:
+    plan, grader = result.plan, result.grader
+    log = store.events(plan.id, grader, store.scoring_pass(plan.id, grader), prompt_at=-1)
+    if not log and plan.parent and plan.rewritten is None and not result.play.calls:
+        # The game ended before the cut, so the fork took over its parent's grade.
+        return _judge_replies(store, store.result(plan.parent, grader, detail=False))
+    return [event.text for event in log.values() if isinstance(event, Reply)]
 
 
 def _replies(events: dict[int, Event]) -> list[dict[str, Any]]:
