@@ -1,20 +1,19 @@
 """A methods paragraph, written from what a run stores and not from what its study asked for."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 
 from teamgap.core.grades import READER
 from teamgap.core.plan import fingerprint
-from teamgap.core.results import Result
 from teamgap.core.stored_programs.names import SCORERS
-from teamgap.core.traits import instance_word, traits_of
+from teamgap.core.traits import instance_word
 from teamgap.core.wording import counted
-from teamgap.exports.methods_agents import agent_sentences, short_name
+from teamgap.exports.methods_agents import agent_sentences
+from teamgap.exports.methods_design import design_sentences
+from teamgap.exports.methods_judges import audit_sentences
 from teamgap.reporting.archive import damage, summarise
 from teamgap.reporting.provenance import listed, period, software
 from teamgap.reporting.summary import Summary
-from teamgap.stats.cells import by_variant
 from teamgap.stats.workflows.agents import ORDINARY
 from teamgap.stats.workflows.diagnosis import NEGLIGIBLE, Diagnosis
 from teamgap.store.reader import Store
@@ -35,54 +34,14 @@ def methods(store: Store, judge: str | None = None) -> str:
     times = [time for use in uses for time in (use.first, use.last) if time]
     opening = f"We used {software(store.metadata)}"
     sentences = [f"{opening}, {period(times)}." if times else f"{opening}."]
-    for results in by_variant(summary.results).values():
-        sentences.append(_design(store, summary, results))
+    sentences += design_sentences(store, summary)
     sentences += agent_sentences(store, summary, [use for use in uses if use.role == "player"])
     sentences += [_grading(summary), *_scorers(store)]
     graders = {result.grader for result in summary.played}
     others = [use for use in uses if use.role == "adviser" or (use.role == "judge" and use.author in graders)]
-    sentences += agent_sentences(store, summary, others)
+    sentences += [*agent_sentences(store, summary, others), *audit_sentences(store, summary)]
     sentences += [*_procedures(store, summary), *_statistics(summary), *_missing(summary), *damage(store)]
     return " ".join(filter(None, sentences))
-
-
-def _design(store: Store, summary: Summary, results: Sequence[Result]) -> str:
-    plan = results[0].plan
-    if store.metadata.study is None:
-        return f"We graded {counted(len(results), 'dialogue')} of the game {plan.env}, played outside teamgap."
-    instances = counted(len({each.plan.instance_key for each in results}), summary.unit(plan.env))
-    origin = f"from the file {plan.source}" if plan.source else f"generated from seed {plan.seed}"
-    conditions = list(dict.fromkeys(each.plan.label for each in results))
-    under = f"under the {'condition' if len(conditions) == 1 else 'conditions'} {listed(conditions)}"
-    size = counted(len(results), "episode")
-    # A procedure numbers its repeats far apart, so they are counted.
-    plays = Counter(replace(each.plan, repeat=0, base=None).id for each in results)
-    if (repeats := max(plays.values())) > 1:
-        size += f", with up to {repeats} repeats of each"
-    if not traits_of(plan.team).is_seated_by_user:
-        seats = store.metadata.seat_names(plan.env)
-        agents = f" (agents: {listed(seats)})" if seats else ""
-        return f"We ran our program {plan.env}{agents} on {instances} {origin}, {under}: {size}."
-    setup = _setup(store, summary, results[0])
-    design = f"We played the game {plan.env} ({setup}) on {instances} {origin}, {under}: {size}."
-    mixed = [each.plan.team for each in results if len(set(each.plan.team)) > 1]
-    teams = listed(" + ".join(short_name(store, seat) for seat in team) for team in mixed)
-    return f"{design} The mixed teams were {teams}." if teams else design
-
-
-def _setup(store: Store, summary: Summary, result: Result) -> str:
-    """Name a game's version and its settings, with the defaults too where the rules of that version are at hand."""
-    plan, env = result.plan, summary.environments[result.plan.env]
-    version = store.metadata.versions.get(plan.env)
-    if env and env.version == version:
-        values = env.settings.model_validate(plan.settings).model_dump(mode="json", include=set(env.own_settings))
-        settings = [f"{name}={value}" for name, value in values.items() if value is not None]
-    else:
-        settings = [*(f"{name}={value}" for name, value in plan.settings.items()), "other settings at their defaults"]
-    parts = [f"version {version}", ", ".join(settings)]
-    if plan.wording:
-        parts.append("some prompts replaced by our own")
-    return "; ".join(filter(None, parts))
 
 
 def _grading(summary: Summary) -> str:

@@ -25,13 +25,13 @@ def short_name(store: Store, label: str) -> str:
 
 
 def agent_sentences(store: Store, summary: Summary, uses: Sequence[AgentUse]) -> Iterator[str]:
-    """Yield a sentence for each agent in each of its roles."""
+    """Yield a sentence for each agent in each of its roles, and then one for all the scripts."""
     of_programs = _asked_by_programs(store, summary) if any(use.role == "player" for use in uses) else {}
     for author, role in dict.fromkeys((use.author, use.role) for use in uses):
         own, name = [use for use in uses if (use.author, use.role) == (author, role)], short_name(store, author)
         if is_scripted(author):
-            yield f"The agent {name} is a script, not a language model."
-        elif author == HUMAN:
+            continue
+        if author == HUMAN:
             yield "A person played at least one seat."
         elif author == USER:
             yield "In some forks, one reply was written by hand."
@@ -44,6 +44,11 @@ def agent_sentences(store: Store, summary: Summary, uses: Sequence[AgentUse]) ->
             yield f"{_model(name, own)} was sent {_settings([use.sent for use in own])}{prompt}."
         if record := store.metadata.agent_records.get(author):
             yield from (f"Its setting {setting} {fate}." for setting, fate in record.altered.items())
+    scripts = list(dict.fromkeys(short_name(store, use.author) for use in uses if is_scripted(use.author)))
+    if len(scripts) > 1:
+        yield f"The agents {listed(scripts)} are scripts, not language models."
+    elif scripts:
+        yield f"The agent {scripts[0]} is a script, not a language model."
 
 
 def _by_format(name: str) -> str:
