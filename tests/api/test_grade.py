@@ -3,6 +3,8 @@ from pathlib import Path
 
 from support.provider import JUDGE_ANSWER, Raw
 
+import teamgap
+
 
 def test_regrading_keeps_every_grade_and_audits_the_judges(provider, cli):
     def judge(call):
@@ -46,3 +48,22 @@ def test_grading_files_resumes_without_being_told_where(provider, cli):
     ]
     assert (statuses, len(provider.calls)) == ([3, 0], 3)
     assert "played elsewhere" in cli("run", "maze", "--out", next(Path("runs").iterdir())).err
+
+
+def test_reference_games_are_only_in_the_audit_until_the_user_asks_for_one(provider, cli):
+    provider.respond = lambda _: JUDGE_ANSWER
+    play = ("run", "maze", "-c", "team", "-n", 1, "--out", "run", "--no-report")
+    cli(*play, "-m", "ref:secretive")
+    run = teamgap.Run("run")
+
+    def outside_the_audit():
+        tables = [row for row in run.summary() if row.get("section") != "Grader audit"]
+        return run.episodes(), tables, run.methods(), Path("run/study.yaml").read_text()
+
+    before = outside_the_audit()
+    assert cli("grade", "run", "--judge", provider.agent(), "--references", 1).status == 0
+    assert outside_the_audit() == before and ">1 episode" in Path("run/report.html").read_text()
+    (accuracy,) = (row for row in run.summary() if row["table"] == "Accuracy on reference dialogues")
+    assert accuracy["episodes"] == 4
+    cli(*play, "-m", "ref:ideal")
+    assert [(row["team"][0], row["stage"]) for row in run.episodes()] == [("ref:secretive", None), ("ref:ideal", None)]

@@ -1,16 +1,12 @@
 """`compare`: two runs on the instances that they share."""
 
-import re
 from typing import Any
 
 from teamgap.api.runs import PathLike, Run, folder_of
 from teamgap.core.errors import InputError, StoreError
 from teamgap.models.spec import is_scripted
-from teamgap.planning.resume import stored_study
-from teamgap.planning.study_file import Experiment, Study
-from teamgap.registry import installed
 from teamgap.reporting.archive import damage, grader_named, named_by_content
-from teamgap.stats.cells import Cells, Team, base_team, by_variant
+from teamgap.stats.cells import Cells, by_variant
 from teamgap.stats.measurable import measured
 from teamgap.stats.report.compare import Change, Comparison, Side, compare_sides
 from teamgap.stats.workflows.improvement import STAGES as SEARCH_STAGES
@@ -86,17 +82,12 @@ def _row(change: Change) -> dict[str, Any]:
 def _sides(run: Run | PathLike, judge: str | None) -> list[Side]:
     """Return a run's cells. Each instance is renamed after its content, so that only the same ones pair up."""
     with Store(folder_of(run)) as store:
-        references = _references_for_the_judge(stored_study(store))
         results = []
         graded = measured(store.results(grader_named(store, judge)))
         stored = [each for each in graded if each.stage not in SEARCH_STAGES]
         for result in [*stored, *tallies(store, stored)]:
-            plan = result.plan
-            if is_extra_vote(store, result):
-                continue
-            if plan.label == "team" and (plan.env, base_team(plan.team)) in references:
-                continue
-            results.append(named_by_content(store, result))
+            if not is_extra_vote(store, result):
+                results.append(named_by_content(store, result))
         if problems := damage(store):
             raise StoreError(problems[0])
         versions = store.metadata.versions
@@ -107,32 +98,3 @@ def _sides(run: Run | PathLike, judge: str | None) -> list[Side]:
             scripted = all(map(is_scripted, cell.team + cell.before))
             sides.append(Side(env, versions.get(env), variant, cell, scripted))
     return sides
-
-
-def _references_for_the_judge(study: Study | None) -> set[tuple[str, Team]]:
-    """Return the environments and teams that only `grade --references` played. They test the judge, not the team."""
-    if study is None:
-        return set()
-    added: set[tuple[str, Team]] = set()
-    own: set[tuple[str, Team]] = set()
-    begun = set()
-    for each in study.experiments:
-        teams = {(each.env, (model,)) for model in each.models}
-        if each.env in begun and _plays_every_reference(each):
-            added |= teams
-        elif "team" in each.conditions:
-            own |= teams
-            own |= {(each.env, base_team(tuple(re.sub(r"^\d+\*", "", seat) for seat in team))) for team in each.teams}
-            if each.relay:
-                own |= {(each.env, (each.relay.strong,)), (each.env, (each.relay.weak,))}
-        begun.add(each.env)
-    return added - own
-
-
-def _plays_every_reference(experiment: Experiment) -> bool:
-    """Return whether an experiment has the shape that `grade --references` adds to a study."""
-    if experiment.pairs or experiment.teams or experiment.relay or experiment.conditions != ["team"]:
-        return False
-    if env := installed(experiment.env):
-        return set(experiment.models) == {f"ref:{name}" for name in env.references}
-    return all(map(is_scripted, experiment.models))

@@ -16,7 +16,7 @@ from teamgap.core.behaviours import analysis_of
 from teamgap.core.errors import InputError
 from teamgap.core.grades import READER, Game
 from teamgap.core.plan import Plan, fingerprint
-from teamgap.core.results import Result
+from teamgap.core.results import REFERENCE, Result
 from teamgap.cost.estimate import estimate
 from teamgap.cost.preview import Preview, preview_of
 from teamgap.datasets.labels import DEFAULT_COLUMN, read_labels
@@ -145,7 +145,7 @@ def _grade_run(session: Session, request: GradingRequest) -> Graded | Preview:
     store, gradings = session.store, _gradings(session, request)
     if request.references and not session.options.dry_run:
         _play_references(session, request.references)
-    plans = [result.plan for result in store.results() if store.state(result.plan.id) == "done"]
+    plans = [result.plan for result in store.results(also=[REFERENCE]) if store.state(result.plan.id) == "done"]
     wanted = [(plan, _gradings_for(session, plan, gradings, request.times)) for plan in plans]
     if not any(each for _, each in wanted):
         raise InputError(f"{store.folder} has no finished game that such a judge can grade; see `teamgap report`")
@@ -248,9 +248,12 @@ def _play_references(session: Session, instances: int) -> None:
         )
         for each in {each.env: each for each in reversed(setup.study.experiments)}.values()
     ]
-    study = setup.adopt(setup.study.model_copy(update={"experiments": experiments, "agents": {}, "judge": None}))
+    users_study = setup.study
+    study = setup.adopt(users_study.model_copy(update={"experiments": experiments, "agents": {}, "judge": None}))
+    # The scripts are not the user's players, so the stored study stays as it was.
+    setup.study = users_study
     jobs = setup.jobs(plan_study(study, setup.cast, setup.environments, setup.instances))
-    session.play([replace(job, gradings=((READER, 0),)) for job in jobs])
+    session.play([replace(job, gradings=((READER, 0),), stage=REFERENCE) for job in jobs])
 
 
 def _judge(session: Session, wanted: Wanted) -> list[Job]:

@@ -10,6 +10,8 @@ from teamgap.core.wording import counted, dollars
 
 CONTINUATION = "continuation"
 """The stage of the forks that `blame` plays. They start from episodes picked for losing, so they are in no mean."""
+REFERENCE = "reference"
+"""The stage of the scripted games that `grade` adds. They test the judges, so they are only in the audit."""
 
 
 @dataclass(frozen=True, slots=True)

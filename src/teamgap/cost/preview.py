@@ -170,12 +170,12 @@ def preview_plans(
         by_variant[plan.variant].append(plan)
     groups = [_group(setup, own, pilot) for own in by_variant.values()]
     stored = sum(setup.store.number(plan.id) is not None for plan in plans) if setup.store else 0
-    continuations = setup.store.continuation_count() if setup.store else 0
+    in_no_table = setup.store.continuation_count() + setup.store.reference_count() if setup.store else 0
     return replace(
         preview_of(setup, budget, jobs, pilot),
         planned=len(plans),
         done=len(plans) - len(jobs),
-        others=setup.metadata.episodes - stored - continuations,
+        others=max(0, setup.metadata.episodes - stored - in_no_table),
         groups=groups,
         teams=list({base_team(team): team for team in dict.fromkeys(plan.team for plan in plans)}.values()),
     )

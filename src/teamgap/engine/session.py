@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from teamgap.core.errors import InputError
 from teamgap.core.events import Reply
 from teamgap.core.plan import Plan
+from teamgap.core.results import REFERENCE
 from teamgap.core.wording import counted
 from teamgap.cost.estimate import estimate
 from teamgap.engine.agent_pool import AgentPool
@@ -113,9 +114,10 @@ class Session:
         self.run(Scheduler(worker, self.options.concurrency, self.agent_pool.budget, likely).run(jobs))
 
     def claim(self, plans: Iterable[Plan], stage: str = "") -> None:
-        """Give the stored episodes of a search to the stage that now asks for them, so that its tables count them."""
-        if self.setup.store and stage not in SEARCH_STAGES:
-            self.writer.restage((plan.id for plan in plans), SEARCH_STAGES, stage)
+        """Give the stored episodes of a search or an audit to the stage that now asks for them, so that they count."""
+        if self.setup.store:
+            aside = (REFERENCE,) if stage in SEARCH_STAGES else (REFERENCE, *SEARCH_STAGES)
+            self.writer.restage((plan.id for plan in plans), aside, stage)
 
     def ask(self, call: SideCall, allowance: Allowance | None = None) -> Reply | None:
         """Return the reply to a call that belongs to no episode, or None if there is none to be had."""

@@ -11,7 +11,7 @@ from teamgap.core.errors import InputError, StoreError, unknown
 from teamgap.core.events import Event
 from teamgap.core.grades import Game
 from teamgap.core.plan import Plan, fingerprint
-from teamgap.core.results import Result
+from teamgap.core.results import REFERENCE, Result
 from teamgap.core.wording import counted
 from teamgap.reporting.summary import Summary
 from teamgap.reporting.wording import Names
@@ -45,7 +45,7 @@ def summarise(store: Store, judge: str | None = None, detail: bool = True) -> Su
         labels=metadata.labels,
         analyses=_analyses(store),
         diagnoses=[] if is_regraded else metadata.diagnoses,
-        only_diagnosed=not is_regraded and is_as_diagnosed(store, results),
+        later=_later(store, results),
         sized_by_diagnosis=bool(metadata.diagnoses),
         notices=[
             *(line for label, record in metadata.agent_records.items() for line in record.warnings(label).values()),
@@ -62,19 +62,33 @@ def summarise(store: Store, judge: str | None = None, detail: bool = True) -> Su
 
 
 def is_as_diagnosed(store: Store, results: Sequence[Result]) -> bool:
-    """Whether nothing but continuations and searches has joined the run since its last diagnosis."""
-    then = store.metadata.episodes_when_diagnosed
-    if then is None:
+    """Whether no whole episode has joined the run since its last diagnosis, searches apart."""
+    if store.metadata.episodes_when_diagnosed is None:
         return False
-    searched = sum((store.number(each.plan.id) or 0) > then for each in results if each.stage in SEARCH_STAGES)
-    return then + store.continuation_count(after=then) + searched == store.metadata.episodes
+    later = _later(store, results)
+    return all(result.plan.parent for result in results if result.plan.id in later)
+
+
+def _later(store: Store, results: Sequence[Result]) -> frozenset[str]:
+    """Return the episodes that the run's diagnoses did not see. Where that is not known, it is all of them."""
+    if not store.metadata.diagnoses:
+        return frozenset()
+    then = store.metadata.episodes_when_diagnosed or 0
+
+    def is_later(result: Result) -> bool:
+        # A merge numbers the episodes anew, so a user's fork is known by its lack of a stage.
+        is_users_fork = store.format > 1 and result.plan.parent is not None and not result.stage
+        return is_users_fork or (store.number(result.plan.id) or 0) > then
+
+    return frozenset(result.plan.id for result in results if result.stage not in SEARCH_STAGES and is_later(result))
 
 
 def _gradings(store: Store) -> Gradings:
     """Return what each judge made of the episodes that it was given, if any was graded twice or has a label."""
     try:
         is_audited = bool(store.metadata.labels) or store.is_graded_twice()
-        found = {key: list(store.results(*key, detail=True)) for key in store.gradings()} if is_audited else {}
+        audited = store.gradings() if is_audited else []
+        found = {key: list(store.results(*key, detail=True, also=[REFERENCE])) for key in audited}
     except StoreError:
         return {}
     # A fork that made no call of its own only repeats its parent.

@@ -101,7 +101,7 @@ def _entries(run: str, store: Store, summary: Summary) -> Iterator[_RankedTeam]:
 def _gap(summary: Summary, variant: str, cells: Cells, team: Team) -> Interval | None:
     """Return the gap as the run's own table of losses has it."""
     diagnoses = [each for each in summary.diagnoses if each.variant == variant]
-    if diagnoses and summary.only_diagnosed:
+    if summary.stands_as_diagnosed(variant):
         return next((each.gap.interval() for each in diagnoses if each.team == team and each.gap.measurable), None)
     gap = team_gap(cells, summary.shape(cells.all[0].results[0].plan.env), team)
     return gap.interval if gap else None

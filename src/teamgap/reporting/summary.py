@@ -69,8 +69,8 @@ class Summary:
     analyses: Mapping[str, Mapping[str, Observed]] = field(default_factory=dict)
     """What each analysis saw, by its grader and then by episode."""
     diagnoses: Sequence[Diagnosis] = ()
-    only_diagnosed: bool = False
-    """Nothing was added to the run after its diagnoses."""
+    later: frozenset[str] = frozenset()
+    """The ids of the episodes that joined the run after its diagnoses."""
     sized_by_diagnosis: bool = False
     notices: Sequence[str] = ()
     """What the run has seen of its agents."""
@@ -90,6 +90,18 @@ class Summary:
     def played(self) -> list[Result]:
         """Every stored episode, for counts and costs."""
         return [*self.results, *self.extra_votes, *self.searched]
+
+    @property
+    def only_diagnosed(self) -> bool:
+        """Nothing was added to the run after its diagnoses."""
+        return bool(self.diagnoses) and not self.later
+
+    def stands_as_diagnosed(self, variant: str) -> bool:
+        """Whether a variant was diagnosed, and has gained nothing but forks since."""
+        return bool(self._diagnoses_of(variant)) and not any(
+            each.plan.id in self.later and not each.plan.parent and each.plan.variant == variant
+            for each in self.results
+        )
 
     def shape(self, env_name: str) -> Shape:
         """Return an environment's ladder, from the run where its code is not at hand."""
@@ -114,7 +126,9 @@ class Summary:
 
     def sections(self, full: bool = True) -> list[Section]:
         """Return the variants' sections, the sweeps and the audit. Without `full`, only what a terminal shows."""
-        sections = [self._variant_section(title, own, full) for title, own in by_variant(self.results).items()]
+        sections = []
+        for variant, results in by_variant(self.results).items():
+            sections += self._variant_sections(variant, results, full)
         if full:
             sections += self._improvement_sections() + self._blame_sections() + self._sweep_sections()
             sections += self.analysis_sections()
@@ -148,10 +162,14 @@ class Summary:
         return [Section("Grader audit", tables, about, tables)]
 
     def without_confirmations(self, variant: str, results: Sequence[Result]) -> list[Result]:
-        """Leave out a variant's confirmations of fixes, unless more was added to the run afterwards."""
-        if not self.only_diagnosed:
+        """Leave out a variant's confirmations of fixes, unless whole episodes were added to it afterwards."""
+        if not self.stands_as_diagnosed(variant):
             return list(results)
-        return without_confirmations(results, self._diagnoses_of(variant))
+        forks = [each for each in results if each.plan.id in self.later]
+        return without_confirmations(self._before_the_verdict(results), self._diagnoses_of(variant)) + forks
+
+    def _before_the_verdict(self, results: Iterable[Result]) -> list[Result]:
+        return [each for each in results if each.plan.id not in self.later]
 
     def _diagnoses_of(self, variant: str) -> list[Diagnosis]:
         return [each for each in self.diagnoses if each.variant == variant]
@@ -180,19 +198,29 @@ class Summary:
                 sections.append(Section(f"{name}: sweeps", charts))
         return sections
 
+    def _variant_sections(self, variant: str, results: Sequence[Result], full: bool) -> list[Section]:
+        """Return a variant's section. Where it has grown since its diagnosis, a second one pools all of it."""
+        earlier = self._before_the_verdict(results)
+        if self.stands_as_diagnosed(variant) or not (earlier and self._diagnoses_of(variant)):
+            return [self._variant_section(variant, results, full)]
+        as_diagnosed = replace(self, results=earlier)._variant_section(variant, earlier, full)
+        pooled = replace(self, diagnoses=())._variant_section(variant, results, full)
+        return [as_diagnosed, replace(pooled, title=f"{variant}: with later episodes")]
+
     def _variant_section(self, variant: str, all_results: Sequence[Result], full: bool) -> Section:
         results = self.without_confirmations(variant, all_results)
         env_name = all_results[0].plan.env
         env, unit = self.environments[env_name], self.unit(env_name)
         cells, shape, names = Cells(results), self.shape(env_name), self.names.in_environment(env_name)
-        diagnoses = self._diagnoses_of(variant)
-        if diagnoses and self.only_diagnosed:
+        diagnoses, as_diagnosed = self._diagnoses_of(variant), self.stands_as_diagnosed(variant)
+        if as_diagnosed:
             # A diagnosis chose when to stop, and intervals for a fixed size would not hold for it.
             effects = [seats.agent_losses_table(diagnoses), evidence.losses_table(diagnoses, shape, names)]
             effects.append(evidence.fixes_table(diagnoses, names))
         else:
             effects = [ladder.losses_table(cells, shape, names), ladder.fixes_table(cells, shape, names)]
-        with_votes = Cells([*results, *(each for each in self.tallies if each.plan.variant == variant)])
+        scored = self._before_the_verdict(results) if as_diagnosed else results
+        with_votes = Cells([*scored, *(each for each in self.tallies if each.plan.variant == variant)])
         votes = [each for each in self.votes if each.variant == variant]
         general = across_instances(cells)
         headline = without_empty(
@@ -215,7 +243,7 @@ class Summary:
             return section
 
         panels: list[Panel] = [steps_chart(each, all_results, shape, names(each.team), unit) for each in diagnoses]
-        if not (diagnoses and self.only_diagnosed):
+        if not as_diagnosed:
             panels.append(ladder.ladder_chart(cells, shape, names))
         panels += [
             seats.team_graph(self.of_programs(variant), diagnoses, self.blames),
@@ -247,7 +275,8 @@ class Summary:
             )
         found += self._unreadable_warnings()
         found += self._program_warnings()
-        if self.sized_by_diagnosis and not self.only_diagnosed:
+        stand = self.diagnoses and all(self.stands_as_diagnosed(each.variant) for each in self.diagnoses)
+        if self.sized_by_diagnosis and not stand:
             found.append(
                 "A diagnosis chose when to stop, so the tables' intervals, made for a fixed size, may be narrow."
             )

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from teamgap.core.errors import InputError, StoreError, TeamgapError
 from teamgap.core.grades import Status
-from teamgap.core.results import CONTINUATION, Result
+from teamgap.core.results import CONTINUATION, REFERENCE, Result
 from teamgap.core.stored_programs.names import TOOL_RESULTS
 from teamgap.stats.measurable import measured
 from teamgap.store.reader import FILE, Store
@@ -37,6 +37,7 @@ class Listed:
     instance: str
     parent: str | None
     is_continuation: bool
+    is_reference: bool
     status: Status
     score: float | None
     calls: int
@@ -62,6 +63,7 @@ class Listed:
             instance=plan.instance,
             parent=plan.parent,
             is_continuation=result.stage == CONTINUATION,
+            is_reference=result.stage == REFERENCE,
             status=result.status,
             score=result.score,
             calls=result.play.calls,
@@ -144,7 +146,7 @@ class Catalogue:
             marks = store.marks()
         except StoreError:
             # What is left of a damaged run is still listed.
-            for result in store.results(continuations=True):
+            for result in store.results(also=(CONTINUATION, REFERENCE)):
                 self._note(store.number(result.plan.id) or 0, result)
             return
         for number, episode_id, mark in marks:

@@ -4,7 +4,7 @@ import getpass
 import socket
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple, Self
@@ -17,7 +17,7 @@ from teamgap.core.errors import InputError, StoreError
 from teamgap.core.events import Event
 from teamgap.core.grades import Grade, Status
 from teamgap.core.plan import Plan, fingerprint
-from teamgap.core.results import CONTINUATION, Result, Spend
+from teamgap.core.results import CONTINUATION, REFERENCE, Result, Spend
 from teamgap.core.stored_programs.exchange import Exchange
 from teamgap.registry import Environments
 from teamgap.store import codec, copies
@@ -328,7 +328,7 @@ class Store:
 
     def has_other_grader(self, grader: str) -> bool:
         """Whether any episode's own grader is another than this one."""
-        return bool(self._one("SELECT 1 FROM episodes WHERE grader != ?", grader))
+        return bool(self._one(f"SELECT 1 FROM episodes e WHERE grader != ? AND {self._stage} != ?", grader, REFERENCE))
 
     def has_forks(self, episode_id: str) -> bool:
         return bool(self._one("SELECT 1 FROM episodes WHERE instr(plan, ?) LIMIT 1", f'"parent":"{episode_id}"'))
@@ -348,18 +348,19 @@ class Store:
             return [name for (name,) in self._db.execute("SELECT grader FROM logs WHERE episode IS NULL ORDER BY n")]
 
     def agent_uses(self) -> list[AgentUse]:
-        """Return who really answered, and with which settings. It reads every reply."""
-        query = """
+        """Return who really answered, and with which settings. It reads every reply outside the reference games."""
+        query = f"""
             SELECT coalesce(json_extract(data, '$.author'), ''),
                    CASE WHEN l.episode IS NULL THEN 'adviser' WHEN l.grader = '' THEN 'player' ELSE 'judge' END,
-                   coalesce(json_extract(data, '$.model'), ''), coalesce(json_extract(data, '$.sent'), '{}'),
+                   coalesce(json_extract(data, '$.model'), ''), coalesce(json_extract(data, '$.sent'), '{{}}'),
                    min(json_extract(data, '$.at')), max(json_extract(data, '$.at'))
-            FROM events v JOIN logs l ON l.n = v.log WHERE v.kind = 'reply' GROUP BY 1, 2, 3, 4 ORDER BY min(l.n), 1
+            FROM events v JOIN logs l ON l.n = v.log LEFT JOIN episodes e ON e.n = l.episode
+            WHERE v.kind = 'reply' AND {self._stage} IS NOT ? GROUP BY 1, 2, 3, 4 ORDER BY min(l.n), 1
         """
         with self.guarded():
             return [
                 AgentUse(author, role, model, orjson.loads(sent), first, last)
-                for author, role, model, sent, first, last in self._db.execute(query)
+                for author, role, model, sent, first, last in self._db.execute(query, (REFERENCE,))
             ]
 
     def own_grader(self, episode_id: str) -> str:
@@ -423,11 +424,12 @@ class Store:
         pass_: int | None = None,
         detail: bool = False,
         after: int = 0,
-        continuations: bool = False,
+        also: Collection[str] = (),
     ) -> Iterator[Result]:
         """Yield every episode, graded by its own grader or by the one named. Damaged ones go to `unreadable`.
 
-        With no pass named, it is the first that gave a score. Continuations are left out unless they are asked for.
+        With no pass named, it is the first that gave a score. Continuations and reference games are left out,
+        unless their stage is in `also`.
         """
         shared: dict[str, Any] = {}
         for number in range(after + 1, self._episode_count() + 1):
@@ -436,16 +438,24 @@ class Store:
             except DAMAGE:
                 self.unreadable.add(number)
             else:
-                if continuations or result.stage != CONTINUATION:
+                if result.stage in also or result.stage not in (CONTINUATION, REFERENCE):
                     yield result
 
-    def continuation_count(self, after: int = 0) -> int:
-        """Return how many episodes are continuations, leaving out the run's first `after` episodes."""
-        if self.format == 1 or after >= self.metadata.episodes:
-            return 0
+    def continuation_count(self) -> int:
+        return self._count_at(CONTINUATION)
+
+    def reference_count(self) -> int:
+        return self._count_at(REFERENCE)
+
+    def _count_at(self, stage: str) -> int:
         with suppress(StoreError):  # What is left of a damaged run is still reported.
-            return int(self._one("SELECT count(*) FROM episodes WHERE n > ? AND stage = ?", after, CONTINUATION))
+            return int(self._one(f"SELECT count(*) FROM episodes e WHERE {self._stage} = ?", stage))
         return 0
+
+    @property
+    def _stage(self) -> str:
+        """The stage of the episode `e`, in SQL. Format 1 stored none."""
+        return "''" if self.format == 1 else "e.stage"
 
     def _episode_count(self) -> int:
         try:

@@ -57,7 +57,7 @@ def summary_page(store: Store, _: Query) -> str:
 def progress(catalogue: Catalogue) -> dict[str, object]:
     """Return how far a run has got, and what it has spent."""
     version, quiet = version_of(catalogue.folder), seconds_since_written(catalogue.folder)
-    statuses = Counter(episode.status for episode in catalogue.episodes())
+    statuses = Counter(episode.status for episode in catalogue.episodes() if not episode.is_reference)
     total = statuses.total()
     ended = total - statuses["pending"]
     with Store(catalogue.folder) as store:

@@ -42,8 +42,10 @@ _KINDS: dict[str, PassageKind] = {"messages": "messages", "prompts": "prompts"}
 def list_page(catalogue: Catalogue, query: Query) -> str:
     """Return a page of the episodes that match the filters and the search."""
     version = version_of(catalogue.folder)
+    # A reference game is reached from the audit.
+    episodes = [each for each in catalogue.episodes() if not each.is_reference]
     # Continuations would bury the run's own episodes, so they are listed only among an episode's forks.
-    episodes = [each for each in catalogue.episodes() if "parent" in query or not each.is_continuation]
+    episodes = [each for each in episodes if "parent" in query or not each.is_continuation]
     matches = _filtered(episodes, query)
     phrase, problem, unindexed = None, "", 0
     found: dict[int, int] = {}
