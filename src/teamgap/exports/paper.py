@@ -14,7 +14,7 @@ from teamgap.exports.tables import write_flat_csv, write_text
 from teamgap.reporting.archive import damage, summarise
 from teamgap.reporting.charts.saving import pdf
 from teamgap.reporting.destinations import check_destination
-from teamgap.reporting.paper.exhibit import Exhibit
+from teamgap.reporting.paper.exhibit import Exhibit, sentences
 from teamgap.reporting.paper.selection import exhibits
 from teamgap.store.reader import Store
 
@@ -35,13 +35,12 @@ def write_paper(
         raise InputError(f"{out} is a file; --what paper writes a folder, so give --out one")
     summary = summarise(store, judge)
     found = exhibits(summary, with_published, capabilities)
+    paragraph = methods(store, judge, has_t_intervals=bool(found))
     found += _other_tables(store, judge, tables, found)
-    paragraph = methods(store, judge, has_t_intervals=True)
     inputs = []
     try:
         out.mkdir(parents=True, exist_ok=True)
         write_text(escaped(paragraph) + "\n", _cleared(out / "methods.tex"))
-        # The tables come first, as they do in the list of a paper's floats.
         inputs += [_write_table(out, each.name, each.panel) for each in found if isinstance(each.panel, Rows)]
         inputs += [_write_figure(out, each.name, each.panel) for each in found if isinstance(each.panel, Plate)]
         write_text(main_document(inputs, summary.warnings()), _cleared(out / MAIN))
@@ -61,9 +60,15 @@ def _other_tables(store: Store, judge: str | None, names: Sequence[str], found: 
     chosen = [] if taken else [each for each in every if each.rows.title == "Scores"]
     by_name = {each.name: each for each in [*chosen, *(named_table(every, name) for name in names)]}
     return [
-        Exhibit(f"{name}--report" if name in taken else name, replace(each.rows, title=each.caption))
-        for name, each in by_name.items()
+        Exhibit(f"{name}--report" if name in taken else name, _as_in_the_report(each)) for name, each in by_name.items()
     ]
+
+
+def _as_in_the_report(table: PlacedTable) -> Rows:
+    note = table.rows.note
+    if any(column == "95% interval" for column in table.rows.columns):
+        note = sentences(note, "The intervals are the report's, which are not the ordinary t intervals.")
+    return replace(table.rows, title=table.caption, note=note)
 
 
 def _write_table(out: Path, name: str, table: Rows) -> str:
