@@ -71,3 +71,13 @@ def test_intervals_cover(draw, mean, n):
 def test_an_interval_holds_its_mean_and_has_width(values):
     interval = statistics.mean_interval(values)
     assert interval.low <= interval.mean <= interval.high and interval.high - interval.low > 1e-4
+
+
+def test_the_ordinary_t_interval():
+    # The standard error is 2 / sqrt(2), and t for four degrees of freedom is 2.776.
+    found = statistics.t_interval([177, 179, 181, 183, 185])
+    assert (found.mean, found.high - found.mean) == pytest.approx((181, 2.776 * 2**0.5), abs=1e-3)
+
+
+def test_the_p_value_of_the_sharing_paper_s_correlation():
+    assert statistics.correlation_p(statistics.Interval(0.16, -1, 1, 8)) == pytest.approx(0.71, abs=0.005)

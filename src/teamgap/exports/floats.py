@@ -1,8 +1,10 @@
 """A paper's tables and figures as labelled LaTeX floats, and the document that holds them."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from teamgap.core.panels import Plate, Rows, Value
+from teamgap.core.wording import Figure
 from teamgap.exports.latex import cell, escaped, heading, is_numeric, line, texts_in
 from teamgap.reporting.wording import cell_text
 
@@ -11,7 +13,7 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage[T1]{fontenc}
 \usepackage{lmodern,array,booktabs,graphicx}
 \begin{document}
-\sloppy
+\sloppy\suppressfloats[t]
 \section*{Methods}
 \input{methods}"""
 
@@ -19,12 +21,17 @@ _PREAMBLE = r"""\documentclass{article}
 _COLUMN, _WIDEST_TEXT, _NARROWEST_HEADING = 58, 36, 11
 _PAGE_HEIGHT = 48
 _FLOATS_BETWEEN_BREAKS = 12
+_LONGEST_WORD_OF_PROSE = 40
+
+
+def prose(text: str) -> str:
+    return escaped(text, _LONGEST_WORD_OF_PROSE)
 
 
 def main_document(inputs: Sequence[str], warnings: Sequence[str]) -> str:
     lines = [_PREAMBLE]
     if warnings:
-        lines += [r"\section*{Warnings}", *(rf"{escaped(warning)}\par" for warning in warnings)]
+        lines += [r"\section*{Warnings}", *(rf"{prose(warning)}\par" for warning in warnings)]
     for place, name in enumerate(inputs, 1):
         lines.append(rf"\input{{{name}}}")
         if place % _FLOATS_BETWEEN_BREAKS == 0:
@@ -43,7 +50,7 @@ def table_floats(name: str, table: Rows) -> str:
         for width, side in zip(widths, sides, strict=True)
     )
     head = line(
-        heading(str(text), max(width, _NARROWEST_HEADING), side)
+        heading(str(text), max(width, _NARROWEST_HEADING, *map(len, str(text).split())), side)
         for text, width, side in zip(table.columns, widths, sides, strict=True)
     )
     kind = "table" if sum(widths) + 2 * len(widths) <= _COLUMN else "table*"
@@ -52,7 +59,7 @@ def table_floats(name: str, table: Rows) -> str:
         caption = _caption(table.title, table.note, f"tab:{name}")
         if number:
             caption = rf"\addtocounter{{table}}{{-1}}\caption[]{{{escaped(table.title)}, continued.}}"
-        body = [line(cell(cell_text(row[column])) for column in columns) for row in rows]
+        body = _body(rows, len(columns))
         opening = [
             rf"\begin{{{kind}}}[tp]",
             r"\centering",
@@ -65,6 +72,18 @@ def table_floats(name: str, table: Rows) -> str:
     return "\\clearpage\n".join(floats)
 
 
+def _body(rows: Sequence[Sequence[Value]], columns: int) -> list[str]:
+    """Rows that begin alike form a group, which is named once and set apart."""
+    texts = [[cell_text(value) for value in row[:columns]] for row in rows]
+    groups = [list(group) for _, group in groupby(texts, key=lambda row: row[0])]
+    if len(groups) == len(texts) or any(isinstance(row[0], Figure) for row in texts):
+        return [line(map(cell, row)) for row in texts]
+    lines = []
+    for first, *others in groups:
+        lines += [r"\addlinespace[3pt]", line(map(cell, first)), *(line(["", *map(cell, row[1:])]) for row in others)]
+    return lines[1:]
+
+
 def figure_float(name: str, plate: Plate) -> str:
     kind = "figure*" if plate.is_wide else "figure"
     size = f"width={6.75 if plate.is_wide else 3.25}in,height=0.85\\textheight,keepaspectratio"
@@ -74,7 +93,7 @@ def figure_float(name: str, plate: Plate) -> str:
 
 
 def _caption(title: str, note: str, label: str) -> str:
-    return rf"\caption{{{escaped(f'{title}. {note}')}}}\label{{{label}}}"
+    return rf"\caption{{{prose(f'{title}. {note}')}}}\label{{{label}}}"
 
 
 def _pages(rows: Sequence[Sequence[Value]]) -> list[list[Sequence[Value]]]:

@@ -144,11 +144,11 @@ def cell(text: str) -> str:
     return escaped(text)
 
 
-def escaped(text: str) -> str:
+def escaped(text: str, longest_word: int = _LONGEST_WORD) -> str:
     """Return text that TeX prints as it is, on one line, with places to break inside long words."""
     words = []
     for word in escape_controls(text).split():
-        pieces = (word[start : start + _LONGEST_WORD] for start in range(0, len(word), _LONGEST_WORD))
+        pieces = (word[start : start + longest_word] for start in range(0, len(word), longest_word))
         words.append(r"\allowbreak{}".join("".join(map(_spelling, piece)) for piece in pieces))
     return _LIGATURE.sub(r"\1{}", " ".join(words))
 

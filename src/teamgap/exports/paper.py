@@ -6,8 +6,7 @@ from pathlib import Path
 
 from teamgap.core.errors import InputError, StoreError
 from teamgap.core.panels import Plate, Rows
-from teamgap.exports.floats import figure_float, main_document, table_floats
-from teamgap.exports.latex import escaped
+from teamgap.exports.floats import figure_float, main_document, prose, table_floats
 from teamgap.exports.methods import methods
 from teamgap.exports.summary import PlacedTable, named_table, records, summary_tables
 from teamgap.exports.tables import write_flat_csv, write_text
@@ -37,17 +36,21 @@ def write_paper(
     found = exhibits(summary, with_published, capabilities)
     paragraph = methods(store, judge, has_t_intervals=bool(found))
     found += _other_tables(store, judge, tables, found)
-    inputs = []
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        write_text(escaped(paragraph) + "\n", _cleared(out / "methods.tex"))
-        inputs += [_write_table(out, each.name, each.panel) for each in found if isinstance(each.panel, Rows)]
-        inputs += [_write_figure(out, each.name, each.panel) for each in found if isinstance(each.panel, Plate)]
-        write_text(main_document(inputs, summary.warnings()), _cleared(out / MAIN))
-    except OSError as error:
-        raise InputError(f"cannot write {out}: {error.strerror}; choose another --out") from None
+    main = write_exhibits(out, found, paragraph, summary.warnings())
     if problems := damage(store):
         raise StoreError(problems[0])
+    return main
+
+
+def write_exhibits(out: Path, found: Sequence[Exhibit], paragraph: str, warnings: Sequence[str]) -> Path:
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        write_text(prose(paragraph) + "\n", _cleared(out / "methods.tex"))
+        inputs = [_write_table(out, each.name, each.panel) for each in found if isinstance(each.panel, Rows)]
+        inputs += [_write_figure(out, each.name, each.panel) for each in found if isinstance(each.panel, Plate)]
+        write_text(main_document(inputs, warnings), _cleared(out / MAIN))
+    except OSError as error:
+        raise InputError(f"cannot write {out}: {error.strerror}; choose another --out") from None
     return out / MAIN
 
 

@@ -224,10 +224,9 @@ class Summary:
                 *effects,
                 vote_table(with_votes, votes, shape, names),
                 pairs.groups_table(cells, shape, names, self.groups),
-                pairs.pair_matrix(cells, names),
+                # A report has these among its main results.
+                *([] if full else [pairs.pair_matrix(cells, names), hand_over_table(general, names)]),
                 pairs.ordering_table(cells, names),
-                # A report has it among its main results.
-                *([] if full else [hand_over_table(general, names)]),
                 relay.relay_table(general, names),
                 what_if_table(cells, names),
                 seats.seats_table(self.of_programs(variant)),

@@ -39,7 +39,7 @@ def test_mixed_groups_quotes_and_capabilities_are_reported(cli):
     page = Path("run/report.html").read_text()
     titles = (
         "Tasks over rounds",
-        "Competence and cooperation",
+        "Cooperation against competence",
         "Output by mix",
         "gave and got",
         "Who sent to whom",

@@ -13,6 +13,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from numpy import array_split
 
 from teamgap.core.panels import Chart, Plate, Point
 from teamgap.core.wording import number
@@ -20,10 +21,10 @@ from teamgap.reporting.charts.figures import COLOURS, DASHES, GRID, INK, SHAPES,
 from teamgap.reporting.charts.lettering import width, wrap
 
 COLUMN, PAGE = 234, 486
-_SIZE, _LINE, _MARKER = 7.5, 9.5, 4.5
+_SIZE, _LINE, _MARKER = 7.5, 9.5, 5.2
 _TEXT: Look = {"size": _SIZE, "color": INK, "parse_math": False}
 _FILLS = ("full", "none", "left")
-_PLOT_HEIGHT, _BESIDE_AN_AXIS, _KEY_HANDLE = 130, 34, 36
+_PLOT_HEIGHT, _BESIDE_AN_AXIS, _KEY_HANDLE = 130, 34, 34
 _MOST_PANELS_ACROSS, _MOST_TICKS, _NARROWEST_NUMBERED_CELL = 4, 7, 15
 
 
@@ -31,16 +32,16 @@ def plate(declared: Plate, titled: bool) -> Figure:
     """Draw the panels side by side over one key. The figure grows taller until every name fits."""
     charts, across = declared.charts, PAGE if declared.is_wide else COLUMN
     kind, columns = charts[0].kind, min(len(charts), _MOST_PANELS_ACROSS)
-    rows = _row_names(charts, 0.42 * COLUMN if across == COLUMN else 0.3 * PAGE)
+    rows = _row_names(charts, 0.42 * COLUMN if across == COLUMN else 0.33 * PAGE)
     looks = _series_looks(declared) if kind != "heat" else {}
     marks = {name: _mark_look(place) for place, name in enumerate(dict.fromkeys(n for c in charts for n in c.marks))}
     key = {name: (_wrapped(name, across - _KEY_HANDLE), look) for name, look in (looks | marks).items()}
-    key_columns = max(1, int(across // max([1, *(_width(text) + _KEY_HANDLE for text, _ in key.values())])))
+    key_columns = _key_columns([text for text, _ in key.values()], across)
     room = (across - max([_BESIDE_AN_AXIS, *map(_width, rows.values())])) / columns - 14
     titles = [_wrapped(chart.title, room) for chart in charts]
     heading = _wrapped(declared.title, across - 8) if titled else ""
     panel_rows = ceil(len(charts) / columns)
-    height = panel_rows * (_plot_height(kind, rows, len(looks), room) + _BESIDE_AN_AXIS + max(map(_height, titles)))
+    height = panel_rows * (_plot_height(kind, rows, len(looks)) + _BESIDE_AN_AXIS + max(map(_height, titles)))
     height += ceil(len(key) / key_columns) * max([0, *(_height(text) + 2 for text, _ in key.values())])
     drawn = Figure(figsize=(across / 72, (height + _height(heading) + 8) / 72), dpi=72)
     if heading:
@@ -50,6 +51,8 @@ def plate(declared: Plate, titled: bool) -> Figure:
     for place, (chart, title) in enumerate(zip(charts, titles, strict=True)):
         is_alike = first is not None and kind != "scatter"
         axes = drawn.add_subplot(panel_rows, columns, place + 1, sharey=first if is_alike else None, axisbelow=True)
+        if first and kind == "ranks":
+            axes.sharex(first)
         first = first or axes
         _frame(axes, chart, title, room, is_first=place % columns == 0)
         for name, value in chart.marks.items():
@@ -57,7 +60,7 @@ def plate(declared: Plate, titled: bool) -> Figure:
         if kind == "ranks":
             _draw_ranks(axes, chart, rows, looks, declared.models)
         elif kind == "heat":
-            _draw_heat(axes, chart, rows, room)
+            _draw_heat(axes, chart, rows, room, _shades(charts))
         else:
             _draw_series(axes, chart, looks)
     assert first is not None
@@ -77,20 +80,26 @@ def _height(text: str) -> float:
 
 
 def _row_names(charts: Sequence[Chart], room: float) -> dict[str, str]:
-    """Return each row's name as it is written. A heat map's are numbered, since its columns have only numbers."""
+    """Return each row's name as it is written. Where the columns are the same names, both go by number."""
     points = [point for chart in charts for point in chart.points]
     if charts[0].kind == "ranks":
         return {str(point.x): _wrapped(str(point.x), room) for point in points}
     if charts[0].kind != "heat":
         return {}
+    if not _is_square(charts[0]):
+        return {point.series: _wrapped(point.series, room) for point in points}
     names = dict.fromkeys([*(point.series for point in points), *(str(point.x) for point in points)])
     return {name: _wrapped(f"{place}. {name}", room) for place, name in enumerate(names, 1)}
 
 
-def _plot_height(kind: str, rows: dict[str, str], series: int, room: float) -> float:
+def _is_square(heat_map: Chart) -> bool:
+    return all(isinstance(point.x, str) for point in heat_map.points)
+
+
+def _plot_height(kind: str, rows: dict[str, str], series: int) -> float:
     if not rows:
         return _PLOT_HEIGHT
-    least = 4 * series + 4 if kind == "ranks" else min(24, room / len(rows))
+    least = 4 * series + 4 if kind == "ranks" else min(24, 240 / len(rows))
     return max(50, len(rows) * max(least, *(_height(name) + 2 for name in rows.values())))
 
 
@@ -118,7 +127,7 @@ def _marker(place: int) -> Look:
     return {
         "color": COLOURS[place % len(COLOURS)],
         "marker": SHAPES[place % len(SHAPES)],
-        "fillstyle": _FILLS[place // len(SHAPES) % len(_FILLS)],
+        "fillstyle": _FILLS[place % len(_FILLS)],
         "markersize": _MARKER,
         "markeredgewidth": 0.7,
     }
@@ -126,6 +135,15 @@ def _marker(place: int) -> Look:
 
 def _mark_look(place: int) -> Look:
     return {"color": INK, "linewidth": 0.7, "linestyle": DASHES[place % len(DASHES)]}
+
+
+def _key_columns(names: Sequence[str], across: float) -> int:
+    """Return the most columns that fit. matplotlib fills them one after the other, the first ones longest."""
+
+    def needed(columns: int) -> float:
+        return sum(max(map(_width, column)) + _KEY_HANDLE for column in array_split(list(names), columns))
+
+    return max((columns for columns in range(1, len(names) + 1) if needed(columns) <= across), default=1)
 
 
 def _draw_key(drawn: Figure, key: Sequence[tuple[str, Look]], columns: int) -> None:
@@ -153,7 +171,7 @@ def _frame(axes: Axes, chart: Chart, title: str, room: float, is_first: bool) ->
         spine.set(visible=side in ("left", "bottom"), color=GRID, linewidth=0.5)
     if chart.kind != "heat":
         axes.grid(visible=True, axis="x" if chart.kind == "ranks" else "y", color=GRID, alpha=0.25, linewidth=0.5)
-    axes.xaxis.set_major_locator(MaxNLocator(max(2, min(5, int(room // 30))), steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(max(2, min(5, int(room // 24))), steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(lambda value, _: f"{round(value, 12) + 0:,g}")
 
 
@@ -165,7 +183,7 @@ def _draw_ranks(axes: Axes, chart: Chart, rows: dict[str, str], looks: dict[str,
         colour = _marker(models.index(str(point.x)))["color"] if point.x in models else INK
         if point.low is not None and point.high is not None:
             axes.plot([point.low, point.high], [at, at], color=colour, linewidth=0.7)
-        axes.plot([point.y], [at], **looks[point.series] | {"color": colour, "markersize": _MARKER - 0.7})
+        axes.plot([point.y], [at], **looks[point.series] | {"color": colour, "markersize": _MARKER - 1.4})
     for row in range(0, len(rows), 2):
         axes.axhspan(row, row + 1, color=GRID, alpha=0.1, linewidth=0)
     axes.set_yticks([row + 0.5 for row in range(len(rows))], rows.values(), **_TEXT)
@@ -198,20 +216,28 @@ def _draw_series(axes: Axes, chart: Chart, looks: dict[str, Look]) -> None:
         axes.minorticks_off()
 
 
-def _draw_heat(axes: Axes, chart: Chart, rows: dict[str, str], room: float) -> None:
-    values = {(point.series, str(point.x)): point.y for point in chart.points}
-    order, middles = list(rows), [place + 0.5 for place in range(len(rows))]
-    scale = Normalize(min(0, *values.values()), max(1, *values.values()))
-    grid = [[values.get((row, column), float("nan")) for column in order] for row in order]
+def _shades(charts: Sequence[Chart]) -> Normalize:
+    values = [point.y for chart in charts for point in chart.points]
+    return Normalize(min(0, *values), max(1, *values))
+
+
+def _draw_heat(axes: Axes, chart: Chart, rows: dict[str, str], room: float, scale: Normalize) -> None:
+    """Write each cell's value in it. Where they are too narrow for that, a bar beside them gives the shades."""
+    values = {(point.series, point.x): point.y for point in chart.points}
+    columns: dict[float | str, str] = {name: str(place) for place, name in enumerate(rows, 1)}
+    if not _is_square(chart):
+        columns = {x: f"{x:g}" for x in sorted({float(point.x) for point in chart.points})}
+    grid = [[values.get((row, column), float("nan")) for column in columns] for row in rows]
     mesh = axes.pcolormesh(grid, cmap="YlGnBu", norm=scale, edgecolors="white", linewidth=0.3)
-    is_numbered = room / len(order) >= _NARROWEST_NUMBERED_CELL
-    step = 1 if is_numbered else ceil(14 * len(order) / room)
-    axes.set_xticks(middles[::step], [str(place + 1) for place in range(len(order))][::step])
-    axes.set_yticks(middles, rows.values(), **_TEXT)
-    axes.set(xlim=(0, len(order)), ylim=(len(order), 0))
-    if not is_numbered:
-        axes.figure.colorbar(mesh, ax=axes, aspect=40, pad=0.02).ax.tick_params(labelsize=_SIZE, labelcolor=INK)
+    step = ceil((max(map(_width, columns.values())) + 4) * len(columns) / room)
+    axes.set_xticks([place + 0.5 for place in range(len(columns))][::step], list(columns.values())[::step])
+    axes.set_yticks([place + 0.5 for place in range(len(rows))], rows.values(), **_TEXT)
+    axes.set(xlim=(0, len(columns)), ylim=(len(rows), 0))
+    if room / len(columns) < _NARROWEST_NUMBERED_CELL:
+        bar = axes.figure.colorbar(mesh, cax=axes.inset_axes((1.02, 0, 0.025, 1)))
+        bar.ax.tick_params(labelsize=_SIZE, labelcolor=INK)
         return
     for (row, column), value in values.items():
-        text, colour = number(value) if abs(value) < 10 else f"{value:.0f}", "white" if scale(value) > 0.55 else "black"
-        axes.text(order.index(column) + 0.5, order.index(row) + 0.5, text, ha="center", va="center", size=6, c=colour)
+        text, colour = number(value) if abs(value) < 10 else f"{value:.0f}", "white" if scale(value) > 0.6 else "black"
+        x, y = list(columns).index(column) + 0.5, list(rows).index(row) + 0.5
+        axes.text(x, y, text, ha="center", va="center", size=6, color=colour)

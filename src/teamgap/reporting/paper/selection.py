@@ -25,7 +25,10 @@ _MOST_RUNGS_IN_A_FIGURE = 5
 
 
 def exhibits(
-    summary: Summary, with_published: bool = False, capabilities: Mapping[str, float] | None = None
+    summary: Summary,
+    with_published: bool = False,
+    capabilities: Mapping[str, float] | None = None,
+    by_model: bool = True,
 ) -> list[Exhibit]:
     """Return each paper's tables and figures. No two tables have one name, and no two figures."""
     found: list[Exhibit] = []
@@ -34,7 +37,8 @@ def exhibits(
     for paper, games in _papers(summary):
         published = paper.published if with_published else None
         variants = [variant for game in games for variant in _leading_variants(summary, game)]
-        found += _declared(summary, paper, games[0], variants, published)
+        if by_model:
+            found += _declared(summary, paper, games[0], variants, published)
         for game in games:
             found += _experiments(summary, game, paper.headline, published)
         leading += variants
@@ -49,10 +53,9 @@ def exhibits(
 
 def paper_sections(summary: Summary) -> list[Section]:
     """Return the same for the report, with the published figures folded away."""
-    panels = [each.panel for each in exhibits(summary)]
-    if summary.only_diagnosed:
-        # The verdict's own tables have the intervals that allow for its stopping.
-        panels = [each for each in panels if isinstance(each, Plate)]
+    # A verdict has its own tables of the models, whose intervals allow for its stopping.
+    is_diagnosed = all(map(summary.stands_as_diagnosed, by_variant(summary.results)))
+    panels = [each.panel for each in exhibits(summary, by_model=not is_diagnosed)]
     if not panels:
         return []
     theirs = [_published_table(paper.name, paper.published) for paper, _ in _papers(summary) if paper.published]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import replace
 
 from teamgap.core.panels import Chart, Plate, Point
 from teamgap.core.paper import Measure
@@ -10,6 +11,9 @@ from teamgap.reporting.tables.ladder import baseline_marks
 from teamgap.reporting.wording import Names
 from teamgap.stats.report.measures import in_unit, mean_in
 from teamgap.stats.report.sweeps import Sweep
+
+_MOST_LINES = 12
+"""More cannot be told apart, so each team then gets a row of numbers."""
 
 
 def sweep_plate(sweep: Sweep, game: str, headline: Measure, scripted: Collection[str], names: Names) -> Plate:
@@ -28,12 +32,17 @@ def sweep_plate(sweep: Sweep, game: str, headline: Measure, scripted: Collection
                 lines[cell.label, names(cell.team)].append(point(names(cell.team), value, found))
         if headline.metric == "score" and not headline.percent:
             references += [Point(name, value, score, context=True) for name, score in baseline_marks(cells).items()]
+    references = [each for each in references if sum(other.series == each.series for other in references) > 1]
     panels: dict[str, list[Point]] = defaultdict(list)
     for (condition, _), line in lines.items():
         if len(line) > 1:
             panels[condition] += line
     charts = [Chart(name, "lines", sweep.setting, headline.heading, own + references) for name, own in panels.items()]
+    note = sample_note(shown)
+    if len({point.series for own in panels.values() for point in own}) > _MOST_LINES:
+        charts = [replace(each, kind="heat", y="") for each in charts]
+        note = "Means. Darker is higher."
     title = f"{headline.heading[:1].upper()}{headline.heading[1:]} against {sweep.setting}"
     if sweep.held:
         title += f" ({', '.join(sweep.held)})"
-    return Plate(title, charts, sentences(f"In {game}.", sample_note(shown)))
+    return Plate(title, charts, sentences(f"In {game}.", note))

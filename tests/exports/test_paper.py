@@ -1,0 +1,107 @@
+"""`export --what paper` and `--table`. test_paper_numbers.py checks the numbers."""
+
+import csv
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from support.echo import ECHO, mute, repeats
+from support.paper import awkward_run, page_tables
+
+import teamgap
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("paper") / "run"
+    return teamgap.run("maze", models="ref:secretive", n=3, out=out, report=False)
+
+
+def table(name):
+    with Path(f"paper/table-{name}.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_main_document_takes_in_each_labelled_table_and_the_methods(cli, run):
+    assert "paper/main.tex" in cli("export", run.folder, "--what", "paper", "--out", "paper").out
+    assert r"\input{table-maze-gap}" in Path("paper/main.tex").read_text()
+    assert r"\label{tab:maze-gap}" in Path("paper/table-maze-gap.tex").read_text()
+    methods = Path("paper/methods.tex").read_text()
+    assert "ordinary 95\\% t intervals" in methods and "bootstrap" not in methods
+    assert [row["model"] for row in table("maze-gap")] == ["ref:secretive (scripted)"]
+
+
+def test_the_report_opens_with_the_same_table(run):
+    run.paper("paper")
+    head, row = page_tables(teamgap.report(run).read_text())[0]
+    assert head[:5] == ["model", "solo", "split", "pair", "gap"]
+    assert " & ".join(row[1:]) in Path("paper/table-maze-gap.tex").read_text()
+
+
+def test_published_figures_are_marked_with_their_source_and_how_we_differ(run):
+    run.paper("paper", published=True)
+    (row,) = [row for row in table("maze-gap") if row["model"] == "o3 (published)"]
+    assert (row["pair, paper_score"], row["pair, success"], row["pair"]) == ("0.88", "0.66", "")
+    text = Path("paper/table-maze-gap.tex").read_text()
+    assert "arXiv 2511.02687" in text and "Our prompts are worded anew" in text
+
+
+def test_a_table_is_picked_by_name(cli, run):
+    rows = cli("export", run.folder, "--table", "What is lost").rows
+    assert rows == [row for row in run.summary() if row["table"] == "What is lost"] != []
+    assert r"\label{tab:maze-scores}" in cli("export", run.folder, "--table", "maze-scores", "--format", "latex").out
+    assert cli("export", run.folder, "--what", "paper", "--table", "scores", "--out", "paper").status == 0
+    assert len(table("maze-scores")) == 4 and table("maze-gap")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--what", "paper"], "--out DIR"),
+        (["--what", "paper", "--out", "kept.csv"], "is a file"),
+        (["--what", "paper", "--out", "paper", "--format", "csv"], "no --format"),
+        (["--what", "paper", "--out", "paper", "--table", "absent"], "maze-scores"),
+        (["--published"], "belong to --what paper"),
+        (["--what", "methods", "--table", "scores"], "--table belongs"),
+    ],
+)
+def test_a_refusal_names_its_cause_and_writes_nothing(cli, run, arguments, cause):
+    Path("kept.csv").write_text("mine")
+    done = cli("export", run.folder, *arguments)
+    assert done.status == 2 and cause in done.err
+    assert Path("kept.csv").read_text() == "mine" and not Path("paper").exists()
+
+
+def own_run(paper, models=(repeats, mute)):
+    env = replace(ECHO, paper=paper)
+    return teamgap.run(env, models=list(models), conditions=["solo-full", "team"], n=2, out="run", report=False)
+
+
+def test_a_game_declares_its_own_table_and_what_was_not_played_is_left_out():
+    together = teamgap.Measure("together %", percent=True)
+    measures = [together, teamgap.Measure("unplayed", condition="team-full"), teamgap.Measure("unknown", "absent")]
+    own_run(teamgap.Paper("mine", [teamgap.ModelTable("main", "Main", measures, together)]), (mute, repeats)).paper(
+        "paper"
+    )
+    assert [list(row.values())[1:] for row in table("mine-main")] == [["100.0"] * 3, ["0.0"] * 3]
+
+
+def test_a_game_that_declares_nothing_gets_its_ladder_by_model():
+    own_run(None).paper("paper")
+    assert {"model", "solo-full", "team"} <= table("echo-scores")[0].keys()
+    assert Path("paper/figure-echo-scores.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_faulty_declaration_costs_only_itself():
+    page = teamgap.report(own_run(teamgap.Paper("mine", [teamgap.ModelTable("main", "Main", ["score"])]))).read_text()
+    assert "The paper of echo could not be drawn" in page and "What is lost" in page
+
+
+def test_text_stays_text_and_files_stay_in_the_folder():
+    awkward_run().paper("paper")
+    assert sorted(path.name for path in Path().iterdir()) == ["awkward", "paper"]
+    for path in Path("paper").glob("[tf]*.tex"):
+        assert r"\input" not in path.read_text() and r"\end{longtable}" not in path.read_text()
+    (file,) = Path("paper").glob("*.csv")
+    with file.open(newline="") as opened:
+        assert not any(cell.startswith("=") for row in csv.reader(opened) for cell in row)
