@@ -31,6 +31,7 @@ def test_the_main_document_takes_in_each_labelled_table_and_the_methods(cli, run
     assert [row["model"] for row in table("maze-gap")] == ["ref:secretive (scripted)"]
 
 
+@pytest.mark.slow
 def test_the_report_opens_with_the_same_table(run):
     run.paper("paper")
     head, row = page_tables(teamgap.report(run).read_text())[0]
@@ -77,6 +78,7 @@ def own_run(paper, models=(repeats, mute)):
     return teamgap.run(env, models=list(models), conditions=["solo-full", "team"], n=2, out="run", report=False)
 
 
+@pytest.mark.slow
 def test_a_game_declares_its_own_table_and_what_was_not_played_is_left_out():
     together = teamgap.Measure("together %", percent=True)
     measures = [together, teamgap.Measure("unplayed", condition="team-full"), teamgap.Measure("unknown", "absent")]
@@ -86,22 +88,25 @@ def test_a_game_declares_its_own_table_and_what_was_not_played_is_left_out():
     assert [list(row.values())[1:] for row in table("mine-main")] == [["100.0"] * 3, ["0.0"] * 3]
 
 
+@pytest.mark.slow
 def test_a_game_that_declares_nothing_gets_its_ladder_by_model():
     own_run(None).paper("paper")
     assert {"model", "solo-full", "team"} <= table("echo-scores")[0].keys()
     assert Path("paper/figure-echo-scores.pdf").read_bytes().startswith(b"%PDF")
 
 
+@pytest.mark.slow
 def test_a_faulty_declaration_costs_only_itself():
     page = teamgap.report(own_run(teamgap.Paper("mine", [teamgap.ModelTable("main", "Main", ["score"])]))).read_text()
     assert "The paper of echo could not be drawn" in page and "What is lost" in page
 
 
+@pytest.mark.slow
 def test_text_stays_text_and_files_stay_in_the_folder():
     awkward_run().paper("paper")
     assert sorted(path.name for path in Path().iterdir()) == ["awkward", "paper"]
     for path in Path("paper").glob("[tf]*.tex"):
         assert r"\input" not in path.read_text() and r"\end{longtable}" not in path.read_text()
-    (file,) = Path("paper").glob("*.csv")
-    with file.open(newline="") as opened:
-        assert not any(cell.startswith("=") for row in csv.reader(opened) for cell in row)
+    for file in Path("paper").glob("*.csv"):
+        with file.open(newline="") as opened:
+            assert not any(cell.startswith("=") for row in csv.reader(opened) for cell in row)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-_MOST_KEYS, _MOST_IN_A_HEAT_MAP = 12, 6
+_MOST_IN_A_KEY, _MOST_IN_A_COLUMN = 12, {"heat": 6, "ranks": 16}
 
 
 @dataclass(frozen=True)
@@ -108,10 +108,9 @@ class Plate:
     @property
     def is_wide(self) -> bool:
         """Whether it needs a page's width, and not a column's."""
-        names = {point.series for chart in self.charts for point in chart.points}
-        return len(self.charts) > 1 or len(names) > (
-            _MOST_IN_A_HEAT_MAP if self.charts[0].kind == "heat" else _MOST_KEYS
-        )
+        kind, points = self.charts[0].kind, self.charts[0].points
+        names = {point.x if kind == "ranks" else point.series for point in points}
+        return len(self.charts) > 1 or len(names) > _MOST_IN_A_COLUMN.get(kind, _MOST_IN_A_KEY)
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ def table_floats(name: str, table: Rows) -> str:
             caption = rf"\addtocounter{{table}}{{-1}}\caption[]{{{escaped(table.title)}, continued.}}"
         body = _body(rows, len(columns))
         opening = [
-            rf"\begin{{{kind}}}[tp]",
+            rf"\begin{{{kind}}}[htbp]",
             r"\centering",
             caption,
             r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}",
@@ -89,7 +89,7 @@ def figure_float(name: str, plate: Plate) -> str:
     size = f"width={6.75 if plate.is_wide else 3.25}in,height=0.85\\textheight,keepaspectratio"
     picture = rf"\includegraphics[{size}]{{figure-{name}.pdf}}"
     caption = _caption(plate.title, plate.note, f"fig:{name}")
-    return "\n".join([rf"\begin{{{kind}}}[tp]", r"\centering", picture, caption, rf"\end{{{kind}}}", ""])
+    return "\n".join([rf"\begin{{{kind}}}[htbp]", r"\centering", picture, caption, rf"\end{{{kind}}}", ""])
 
 
 def _caption(title: str, note: str, label: str) -> str:

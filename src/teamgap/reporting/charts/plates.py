@@ -25,6 +25,7 @@ _SIZE, _LINE, _MARKER = 7.5, 9.5, 5.2
 _TEXT: Look = {"size": _SIZE, "color": INK, "parse_math": False}
 _FILLS = ("full", "none", "left")
 _PLOT_HEIGHT, _BESIDE_AN_AXIS, _KEY_HANDLE = 130, 34, 34
+_TALLEST_RANKS = 480
 _MOST_PANELS_ACROSS, _MOST_TICKS, _NARROWEST_NUMBERED_CELL = 4, 7, 15
 
 
@@ -98,8 +99,8 @@ def _is_square(heat_map: Chart) -> bool:
 
 def _plot_height(kind: str, rows: dict[str, str], series: int) -> float:
     if not rows:
-        return _PLOT_HEIGHT
-    least = 4 * series + 4 if kind == "ranks" else min(24, 240 / len(rows))
+        return _PLOT_HEIGHT + 2 * series
+    least = min(4 * series + 4, _TALLEST_RANKS / len(rows)) if kind == "ranks" else min(24, 240 / len(rows))
     return max(50, len(rows) * max(least, *(_height(name) + 2 for name in rows.values())))
 
 
