@@ -8,7 +8,7 @@ import pytest
 from support.helpers import ROOT
 
 import teamgap
-from teamgap.core.results import CONTINUATION
+from teamgap.core.results import CONTINUATION, REFERENCE
 from teamgap.stats.workflows import improvement
 from teamgap.store.metadata import Metadata
 from teamgap.workflows.diagnose import procedure as diagnose
@@ -37,7 +37,7 @@ def test_every_key_of_the_metadata_has_a_row():
 
 
 def test_every_stage_has_a_row():
-    assert row_names("run-folder.md", "Stages") == {*diagnose.STAGES, *improvement.STAGES, CONTINUATION}
+    assert row_names("run-folder.md", "Stages") == {*diagnose.STAGES, *improvement.STAGES, CONTINUATION, REFERENCE}
 
 
 def test_every_public_name_and_method_of_a_run_is_listed():

@@ -4,6 +4,7 @@ from pathlib import Path
 from support.provider import JUDGE_ANSWER, Raw
 
 import teamgap
+from teamgap.registry import environment
 
 
 def test_regrading_keeps_every_grade_and_audits_the_judges(provider, cli):
@@ -64,6 +65,6 @@ def test_reference_games_are_only_in_the_audit_until_the_user_asks_for_one(provi
     assert cli("grade", "run", "--judge", provider.agent(), "--references", 1).status == 0
     assert outside_the_audit() == before and ">1 episode" in Path("run/report.html").read_text()
     (accuracy,) = (row for row in run.summary() if row["table"] == "Accuracy on reference dialogues")
-    assert accuracy["episodes"] == 4
+    assert accuracy["episodes"] == len(environment("maze").references)
     cli(*play, "-m", "ref:ideal")
     assert [(row["team"][0], row["stage"]) for row in run.episodes()] == [("ref:secretive", None), ("ref:ideal", None)]
