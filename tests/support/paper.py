@@ -31,7 +31,10 @@ def awkward_run(out="awkward", text=AWKWARD):
         AWKWARD, [AWKWARD, "table"], [[text, -1 / 3], ["[first]", None], ["*", float("nan")]], f"- {text}"
     )
     measures = [teamgap.Measure(AWKWARD)]
-    exhibits = [teamgap.ModelTable(AWKWARD, AWKWARD, measures), teamgap.ModelChart("../up", AWKWARD, "$x_", measures)]
+    exhibits = [
+        teamgap.ModelTable(AWKWARD, AWKWARD * 2, measures),
+        teamgap.ModelChart("../up", AWKWARD, "$x_", measures),
+    ]
     own = {"run_panels": lambda results, name: [table], "paper": teamgap.Paper(AWKWARD[:20], exhibits)}
     env = teamgap.Environment(**vars(ECHO) | own)
     return teamgap.run(env, models=[repeats, mute], conditions="team", n=2, out=out, report=False)

@@ -1,7 +1,7 @@
 """Plain data that an environment hands to the report. The report knows how to draw each kind."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 _MOST_IN_A_KEY, _MOST_IN_A_COLUMN = 12, {"heat": 6, "ranks": 16}
@@ -94,6 +94,9 @@ class Chart:
     """In a scatter, the series that are drawn as bare steps through their points, since nothing lies between them."""
     models: Sequence[str] = ()
     """The run's models. A series with one of these names looks the same in every chart."""
+
+    def as_plate(self) -> "Plate":
+        return Plate(self.title, [replace(self, title="")], self.note, self.models)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from teamgap.reporting.wording import cell_text
 
 # All text has its "<" escaped, so none can hold this.
 _CHART = "<chart>"
-_CHARACTERS_ON_A_PHONE, _COLUMNS_OF_A_SMALL_HEAT_MAP = 36, 7
+_CHARACTERS_ON_A_PHONE = 36
 
 
 def _darkest_value(panel: Rows) -> float:
@@ -38,11 +38,9 @@ def _is_too_wide_for_a_phone(table: Rows) -> bool:
 
 def _is_wide(chart: Drawing) -> bool:
     """Say whether a chart would be too small to read at the usual width."""
-    if isinstance(chart, Plate):
-        return chart.is_wide
-    if not isinstance(chart, Chart) or chart.kind != "heat":
-        return False
-    return len({point.series for point in chart.points}) > _COLUMNS_OF_A_SMALL_HEAT_MAP
+    if isinstance(chart, Chart) and chart.kind == "heat":
+        return chart.as_plate().is_wide
+    return isinstance(chart, Plate) and chart.is_wide
 
 
 def _drawn(chart: Drawing) -> Markup:

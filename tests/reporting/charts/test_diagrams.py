@@ -7,8 +7,11 @@ from support.cells import cell
 
 from teamgap.core.grades import Grade
 from teamgap.core.panels import Chart, Edge, Graph, Node, Point
+from teamgap.core.paper import Measure
 from teamgap.reporting.charts import saving as charts
-from teamgap.reporting.tables import ladder, pairs, seats
+from teamgap.reporting.paper.exhibit import Variant
+from teamgap.reporting.paper.pairs import pairs_plate
+from teamgap.reporting.tables import ladder, seats
 from teamgap.reporting.wording import Names
 from teamgap.stats.cells import Cells
 from teamgap.stats.shape import Shape
@@ -46,9 +49,11 @@ def test_twelve_models_all_show_and_the_first_speaker_is_the_heat_maps_row():
     models = "abcdefghijkl"
     scores = {(a, b): (12 * models.index(a) + models.index(b)) / 144 for a, b in product(models, repeat=2)}
     cells = Cells(result for pair, score in scores.items() for result in cell("team", pair, [score]))
-    (mesh,) = charts.figure_of(pairs.pair_chart(cells, Names(models))).axes[0].collections
+    plate = pairs_plate(Variant("any", cells, models), Measure("score"), Names(models))
+    (mesh,) = charts.figure_of(plate).axes[0].collections
     assert mesh.get_array().tolist() == [[scores[a, b] for b in models] for a in models]
-    assert len({point.x for point in ladder.ladder_chart(cells, Shape.of(None), Names(models)).points}) == 144
+    # A ladder of all 144 would be too tall to print.
+    assert not ladder.ladder_chart(cells, Shape.of(None), Names(models)).points
 
 
 def test_each_seat_shows_what_it_loses():

@@ -1,4 +1,4 @@
-"""Draws the figures that are no plots of x against y: the steps of a ladder, a heat map, and a graph of a team.
+"""Draws the figures that are no plots of x against y: the steps of a ladder, and a graph of a team.
 
 Sizes are in points. Fills are translucent, so they suit a light and a dark page.
 """
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from math import isfinite
 
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap, Normalize, to_rgba
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from matplotlib.path import Path
@@ -20,8 +20,6 @@ from teamgap.reporting.charts.lettering import LINE, SIZE, wrap, wrapped
 _SCORE, _LOSS, _GAIN = "#2b87c8", "#e0662b", "#12a877"
 _BAR = 15
 _SMALL: Look = TEXT | {"size": 9.5}
-_SHADES = ListedColormap([to_rgba(_SCORE, 0.06 + 0.74 * step / 63) for step in range(64)])
-_SMALLEST_CELL, _ROW_NAME_WIDTH = 28, 125
 _NODE_WIDTH, _BETWEEN_NODES = 190, 34
 
 
@@ -56,28 +54,6 @@ def _draw_step(axes: Axes, point: Point, at: float) -> None:
     elif point.y < start:
         # A loss is hollow, so that it differs from a gain by more than its colour.
         axes.barh(at, start - point.y, _BAR - 1, point.y, color=to_rgba(_LOSS, 0.3), edgecolor=_LOSS, clip_on=False)
-
-
-def heat_map(chart: Chart, titled: bool) -> Figure:
-    """Draw a cell for each point: its series is the row, and its x the column. It grows until every cell fits."""
-    values = {(point.series, str(point.x)): point.y for point in chart.points if isfinite(point.y)}
-    order = list(dict.fromkeys([*(row for row, _ in values), *(column for _, column in values)]))
-    names = [wrapped(f"{place}. {name}", _ROW_NAME_WIDTH) for place, name in enumerate(order, 1)]
-    height = len(order) * max([_SMALLEST_CELL, *(height_of(name) + 4 for name in names)])
-    across = max(WIDTH, _ROW_NAME_WIDTH + _SMALLEST_CELL * len(order) + EDGE)
-    axes = frame([chart.title if titled else "", chart.y], height, chart.x, across=across)
-    middles = [place + 0.5 for place in range(len(order))]
-    axes.set_xticks(middles, [str(place + 1) for place in range(len(order))])
-    axes.set_yticks(middles, names, **TEXT)
-    axes.set(xlim=(0, len(order)), ylim=(len(order), 0))
-    axes.grid(visible=False)
-    grid = [[values.get((row, column), float("nan")) for column in order] for row in order]
-    scale = Normalize(min([0, *values.values()]), max([1, *values.values()]))
-    axes.pcolormesh(grid, cmap=_SHADES, norm=scale, edgecolors=to_rgba(GRID, 0.4), linewidth=0.5)
-    for (row, column), value in values.items():
-        x, y = order.index(column) + 0.5, order.index(row) + 0.5
-        axes.text(x, y, number(value), ha="center", va="center", **_SMALL)
-    return laid_out(axes)
 
 
 def graph(team: Graph, titled: bool) -> Figure:

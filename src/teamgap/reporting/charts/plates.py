@@ -184,7 +184,8 @@ def _draw_ranks(axes: Axes, chart: Chart, rows: dict[str, str], looks: dict[str,
         colour = _marker(models.index(str(point.x)))["color"] if point.x in models else INK
         if point.low is not None and point.high is not None:
             axes.plot([point.low, point.high], [at, at], color=colour, linewidth=0.7)
-        axes.plot([point.y], [at], **looks[point.series] | {"color": colour, "markersize": _MARKER - 1.4})
+        look: Look = looks[point.series] | {"color": colour, "markersize": _MARKER - 1.4}
+        axes.plot([point.y], [at], **look)
     for row in range(0, len(rows), 2):
         axes.axhspan(row, row + 1, color=GRID, alpha=0.1, linewidth=0)
     axes.set_yticks([row + 0.5 for row in range(len(rows))], rows.values(), **_TEXT)
@@ -199,12 +200,13 @@ def _draw_series(axes: Axes, chart: Chart, looks: dict[str, Look]) -> None:
     placed: Counter[tuple[float, float]] = Counter()
     for name, points in lines.items():
         look = looks[name]
-        axes.plot([float(point.x) for point in points], [point.y for point in points], **look | {"marker": ""})
+        bare: Look = look | {"marker": ""}
+        axes.plot([float(point.x) for point in points], [point.y for point in points], **bare)
         for point in points if "marker" in look else ():
             x, spot = float(point.x), (round(float(point.x), 3), round(point.y, 3))
             if point.low is not None and point.high is not None:
                 axes.plot([x, x], [point.low, point.high], color=look["color"], linewidth=0.6, alpha=0.6)
-            ring = {"markersize": ring_size(placed[spot], _MARKER), "fillstyle": "none"} if placed[spot] else {}
+            ring: Look = {"markersize": ring_size(placed[spot], _MARKER), "fillstyle": "none"} if placed[spot] else {}
             axes.plot([x], [point.y], clip_on=False, **look | ring)
             placed[spot] += 1
     axes.margins(0.08)
@@ -218,13 +220,13 @@ def _draw_series(axes: Axes, chart: Chart, looks: dict[str, Look]) -> None:
 
 
 def _shades(charts: Sequence[Chart]) -> Normalize:
-    values = [point.y for chart in charts for point in chart.points]
-    return Normalize(min(0, *values), max(1, *values))
+    values = [point.y for chart in charts for point in chart.points if isfinite(point.y)]
+    return Normalize(min([0, *values]), max([1, *values]))
 
 
 def _draw_heat(axes: Axes, chart: Chart, rows: dict[str, str], room: float, scale: Normalize) -> None:
     """Write each cell's value in it. Where they are too narrow for that, a bar beside them gives the shades."""
-    values = {(point.series, point.x): point.y for point in chart.points}
+    values = {(point.series, point.x): point.y for point in chart.points if isfinite(point.y)}
     columns: dict[float | str, str] = {name: str(place) for place, name in enumerate(rows, 1)}
     if not _is_square(chart):
         columns = {x: f"{x:g}" for x in sorted({float(point.x) for point in chart.points})}

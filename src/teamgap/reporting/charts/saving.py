@@ -29,8 +29,9 @@ def figure_of(chart: Drawing, titled: bool = True) -> "Figure":
         return plates.plate(chart, titled)
     if isinstance(chart, Graph):
         return diagrams.graph(chart, titled)
-    draw = {"steps": diagrams.steps, "heat": diagrams.heat_map}.get(chart.kind, figures.figure)
-    return draw(chart, titled)
+    if chart.kind == "heat":
+        return plates.plate(chart.as_plate(), titled)
+    return (diagrams.steps if chart.kind == "steps" else figures.figure)(chart, titled)
 
 
 def svg(chart: Drawing) -> str:
