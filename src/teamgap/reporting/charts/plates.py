@@ -9,7 +9,7 @@ from itertools import pairwise
 from math import ceil, isfinite
 
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize
+from matplotlib.colors import ListedColormap, Normalize, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -24,9 +24,11 @@ COLUMN, PAGE = 234, 486
 _SIZE, _LINE, _MARKER = 7.5, 9.5, 5.2
 _TEXT: Look = {"size": _SIZE, "color": INK, "parse_math": False}
 _FILLS = ("full", "none", "left")
+# Translucent, so that one colour of text suits every cell, on a light page and on a dark one.
+_SHADES = ListedColormap([to_rgba(COLOURS[0], 0.06 + 0.74 * step / 47) for step in range(48)])
 _PLOT_HEIGHT, _BESIDE_AN_AXIS, _KEY_HANDLE = 130, 34, 34
 _TALLEST_RANKS = 480
-_MOST_PANELS_ACROSS, _MOST_TICKS, _NARROWEST_NUMBERED_CELL = 4, 7, 15
+_MOST_PANELS_ACROSS, _MOST_TICKS, _NARROWEST_NUMBERED_CELL = 4, 7, 19
 
 
 def plate(declared: Plate, titled: bool) -> Figure:
@@ -231,7 +233,7 @@ def _draw_heat(axes: Axes, chart: Chart, rows: dict[str, str], room: float, scal
     if not _is_square(chart):
         columns = {x: f"{x:g}" for x in sorted({float(point.x) for point in chart.points})}
     grid = [[values.get((row, column), float("nan")) for column in columns] for row in rows]
-    mesh = axes.pcolormesh(grid, cmap="YlGnBu", norm=scale, edgecolors="white", linewidth=0.3)
+    mesh = axes.pcolormesh(grid, cmap=_SHADES, norm=scale, edgecolors=to_rgba(GRID, 0.4), linewidth=0.3)
     step = ceil((max(map(_width, columns.values())) + 4) * len(columns) / room)
     axes.set_xticks([place + 0.5 for place in range(len(columns))][::step], list(columns.values())[::step])
     axes.set_yticks([place + 0.5 for place in range(len(rows))], rows.values(), **_TEXT)
@@ -241,6 +243,6 @@ def _draw_heat(axes: Axes, chart: Chart, rows: dict[str, str], room: float, scal
         bar.ax.tick_params(labelsize=_SIZE, labelcolor=INK)
         return
     for (row, column), value in values.items():
-        text, colour = number(value) if abs(value) < 10 else f"{value:.0f}", "white" if scale(value) > 0.6 else "black"
+        text = number(value) if abs(value) < 10 else f"{value:.0f}"
         x, y = list(columns).index(column) + 0.5, list(rows).index(row) + 0.5
-        axes.text(x, y, text, ha="center", va="center", size=6, color=colour)
+        axes.text(x, y, text, ha="center", va="center", **_TEXT)

@@ -50,5 +50,5 @@ def pairs_plate(variant: Variant, headline: Measure, names: Names) -> Plate:
     for first, second in product(paired_models(variant.cells), repeat=2):
         if found := estimate(variant.cells, (first, second), replace(headline, condition="team")):
             points.append(Point(names.agent(first), names.agent(second), found.mean))
-    note = f"In {variant.name}: the mean {headline.heading}. Darker is higher, and a white cell was not played."
+    note = f"In {variant.name}: the mean {headline.heading}. A stronger colour is higher, and an empty cell has none."
     return Plate("Ordered pairs", [Chart("", "heat", "speaks second", "speaks first", points)] if points else [], note)

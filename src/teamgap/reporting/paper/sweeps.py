@@ -41,7 +41,7 @@ def sweep_plate(sweep: Sweep, game: str, headline: Measure, scripted: Collection
     note = sample_note(shown)
     if len({point.series for own in panels.values() for point in own}) > _MOST_LINES:
         charts = [replace(each, kind="heat", y="") for each in charts]
-        note = "Means. Darker is higher."
+        note = "Means. A stronger colour is higher."
     title = f"{headline.heading[:1].upper()}{headline.heading[1:]} against {sweep.setting}"
     if sweep.held:
         title += f" ({', '.join(sweep.held)})"
