@@ -233,12 +233,14 @@ def _draw_heat(axes: Axes, chart: Chart, rows: dict[str, str], room: float, scal
     if not _is_square(chart):
         columns = {x: f"{x:g}" for x in sorted({float(point.x) for point in chart.points})}
     grid = [[values.get((row, column), float("nan")) for column in columns] for row in rows]
-    mesh = axes.pcolormesh(grid, cmap=_SHADES, norm=scale, edgecolors=to_rgba(GRID, 0.4), linewidth=0.3)
+    has_numbers = room / len(columns) >= _NARROWEST_NUMBERED_CELL
+    shades = _SHADES if has_numbers else "YlGnBu"
+    mesh = axes.pcolormesh(grid, cmap=shades, norm=scale, edgecolors=to_rgba(GRID, 0.4), linewidth=0.3)
     step = ceil((max(map(_width, columns.values())) + 4) * len(columns) / room)
     axes.set_xticks([place + 0.5 for place in range(len(columns))][::step], list(columns.values())[::step])
     axes.set_yticks([place + 0.5 for place in range(len(rows))], rows.values(), **_TEXT)
     axes.set(xlim=(0, len(columns)), ylim=(len(rows), 0))
-    if room / len(columns) < _NARROWEST_NUMBERED_CELL:
+    if not has_numbers:
         bar = axes.figure.colorbar(mesh, cax=axes.inset_axes((1.02, 0, 0.025, 1)))
         bar.ax.tick_params(labelsize=_SIZE, labelcolor=INK)
         return
