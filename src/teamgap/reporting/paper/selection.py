@@ -148,7 +148,10 @@ def _experiments(summary: Summary, game: str, headline: Measure, published: Publ
 
 
 def _agreement(summary: Summary, sources: Sequence[Published]) -> Rows:
-    table = replace(judges_agreement(summary.gradings), title="The judges' agreement")
+    # The audit also counts the scripted games that test the judges.
+    studied = {result.plan.id for result in summary.results}
+    gradings = {key: {e: given[e] for e in given if e in studied} for key, given in summary.gradings.items()}
+    table = replace(judges_agreement(gradings), title="The judges' agreement")
     for each in sources if table.rows else ():
         theirs: list[Sequence[Value]] = [
             [published_name(who), games, "", *rest] for who, games, *rest in each.agreement
