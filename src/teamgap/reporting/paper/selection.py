@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from teamgap.core.grades import READER
 from teamgap.core.panels import Plate, Rows, Value
 from teamgap.core.paper import Measure, ModelChart, ModelTable, Paper, Published
 from teamgap.core.results import Result
@@ -148,9 +149,13 @@ def _experiments(summary: Summary, game: str, headline: Measure, published: Publ
 
 
 def _agreement(summary: Summary, sources: Sequence[Published]) -> Rows:
-    # The audit also counts the scripted games that test the judges.
+    # The audit also counts the rules' own reading, and the scripted games that test the judges.
     studied = {result.plan.id for result in summary.results}
-    gradings = {key: {e: given[e] for e in given if e in studied} for key, given in summary.gradings.items()}
+    gradings = {
+        (judge, pass_): {episode: given[episode] for episode in given if episode in studied}
+        for (judge, pass_), given in summary.gradings.items()
+        if judge != READER
+    }
     table = replace(judges_agreement(gradings), title="The judges' agreement")
     for each in sources if table.rows else ():
         theirs: list[Sequence[Value]] = [
