@@ -1,8 +1,10 @@
 """Plain data that an environment hands to the report. The report knows how to draw each kind."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
+
+_MOST_IN_A_KEY, _MOST_IN_A_COLUMN = 12, {"heat": 6, "ranks": 16}
 
 
 @dataclass(frozen=True)
@@ -21,15 +23,7 @@ class Alert:
     text: str
 
 
-@dataclass(frozen=True)
-class Jump:
-    """Text that links to the panel with this title, in the same section."""
-
-    text: str
-    title: str
-
-
-Value = str | float | Cite | Alert | Jump | None
+Value = str | float | Cite | Alert | None
 
 
 @dataclass(frozen=True)
@@ -98,6 +92,28 @@ class Chart:
     note: str = ""
     outlines: Sequence[str] = ()
     """In a scatter, the series that are drawn as bare steps through their points, since nothing lies between them."""
+    models: Sequence[str] = ()
+    """The run's models. A series with one of these names looks the same in every chart."""
+
+    def as_plate(self) -> "Plate":
+        return Plate(self.title, [replace(self, title="")], self.note, self.models)
+
+
+@dataclass(frozen=True)
+class Plate:
+    """A paper's figure: charts of one kind, side by side over one key."""
+
+    title: str
+    charts: Sequence[Chart]
+    note: str = ""
+    models: Sequence[str] = ()
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it needs a page's width, and not a column's."""
+        kind, points = self.charts[0].kind, self.charts[0].points
+        names = {point.x if kind == "ranks" else point.series for point in points}
+        return len(self.charts) > 1 or len(names) > _MOST_IN_A_COLUMN.get(kind, _MOST_IN_A_KEY)
 
 
 @dataclass(frozen=True)
@@ -125,4 +141,5 @@ class Graph:
     note: str = ""
 
 
-Panel = Rows | Board | Chart | Graph
+Drawing = Chart | Graph | Plate
+Panel = Rows | Board | Drawing

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, replace
 
 from teamgap.core.behaviours import Observed, analysis_of, judge_of
 from teamgap.core.environment import AnyEnvironment
-from teamgap.core.panels import Chart, Graph, Panel, Rows
+from teamgap.core.panels import Chart, Graph, Panel, Plate, Rows
 from teamgap.core.results import Result
 from teamgap.core.traits import instance_word, traits_of
 from teamgap.core.wording import counted
 from teamgap.reporting.own_panels import own_panels
+from teamgap.reporting.paper.relay import hand_over_table
 from teamgap.reporting.tables import evidence, findings, ladder, pairs, relay, seats
 from teamgap.reporting.tables.audit import audit_tables
 from teamgap.reporting.tables.behaviours import Analysed, behaviour_tables
 from teamgap.reporting.tables.reliability import reliability_tables
 from teamgap.reporting.tables.steps import steps_chart
-from teamgap.reporting.tables.sweeps import sweep_charts
 from teamgap.reporting.tables.vote import vote_table
 from teamgap.reporting.tables.whatif import what_if_table
 from teamgap.reporting.verdicts import blame_panels
@@ -69,8 +69,8 @@ class Summary:
     analyses: Mapping[str, Mapping[str, Observed]] = field(default_factory=dict)
     """What each analysis saw, by its grader and then by episode."""
     diagnoses: Sequence[Diagnosis] = ()
-    only_diagnosed: bool = False
-    """Nothing was added to the run after its diagnoses."""
+    later: frozenset[str] = frozenset()
+    """The ids of the episodes that joined the run after its diagnoses."""
     sized_by_diagnosis: bool = False
     notices: Sequence[str] = ()
     """What the run has seen of its agents."""
@@ -90,6 +90,23 @@ class Summary:
     def played(self) -> list[Result]:
         """Every stored episode, for counts and costs."""
         return [*self.results, *self.extra_votes, *self.searched]
+
+    @property
+    def models(self) -> list[str]:
+        """The agents as they are named, in the order that gives each its colour."""
+        return [self.names.agent(label) for label in self.names.short]
+
+    @property
+    def only_diagnosed(self) -> bool:
+        """Nothing was added to the run after its diagnoses."""
+        return bool(self.diagnoses) and not self.later
+
+    def stands_as_diagnosed(self, variant: str) -> bool:
+        """Whether a variant was diagnosed, and has gained nothing but forks since."""
+        return bool(self._diagnoses_of(variant)) and not any(
+            each.plan.id in self.later and not each.plan.parent and each.plan.variant == variant
+            for each in self.results
+        )
 
     def shape(self, env_name: str) -> Shape:
         """Return an environment's ladder, from the run where its code is not at hand."""
@@ -113,10 +130,12 @@ class Summary:
         return _tables_among(without_empty([*tables, seats.agent_losses_table(self.diagnoses)]))
 
     def sections(self, full: bool = True) -> list[Section]:
-        """Return the variants' sections, the sweeps and the audit. Without `full`, only what a terminal shows."""
-        sections = [self._variant_section(title, own, full) for title, own in by_variant(self.results).items()]
+        """Return the variants' sections and the audit. Without `full`, only what a terminal shows."""
+        sections = []
+        for variant, results in by_variant(self.results).items():
+            sections += self._variant_sections(variant, results, full)
         if full:
-            sections += self._improvement_sections() + self._blame_sections() + self._sweep_sections()
+            sections += self._improvement_sections() + self._blame_sections()
             sections += self.analysis_sections()
         return sections + self.audit()
 
@@ -148,10 +167,14 @@ class Summary:
         return [Section("Grader audit", tables, about, tables)]
 
     def without_confirmations(self, variant: str, results: Sequence[Result]) -> list[Result]:
-        """Leave out a variant's confirmations of fixes, unless more was added to the run afterwards."""
-        if not self.only_diagnosed:
+        """Leave out a variant's confirmations of fixes, unless whole episodes were added to it afterwards."""
+        if not self.stands_as_diagnosed(variant):
             return list(results)
-        return without_confirmations(results, self._diagnoses_of(variant))
+        forks = [each for each in results if each.plan.id in self.later]
+        return without_confirmations(self._before_the_verdict(results), self._diagnoses_of(variant)) + forks
+
+    def _before_the_verdict(self, results: Iterable[Result]) -> list[Result]:
+        return [each for each in results if each.plan.id not in self.later]
 
     def _diagnoses_of(self, variant: str) -> list[Diagnosis]:
         return [each for each in self.diagnoses if each.variant == variant]
@@ -170,29 +193,29 @@ class Summary:
                 sections.append(Section(search_title(variant), panels))
         return sections
 
-    def _sweep_sections(self) -> list[Section]:
-        sections = []
-        for name, env in self.environments.items():
-            if env is None:
-                continue
-            own = [result for result in self.results if result.plan.env == name]
-            if charts := without_empty(sweep_charts(own, env, self.names)):
-                sections.append(Section(f"{name}: sweeps", charts))
-        return sections
+    def _variant_sections(self, variant: str, results: Sequence[Result], full: bool) -> list[Section]:
+        """Return a variant's section. Where it has grown since its diagnosis, a second one pools all of it."""
+        earlier = self._before_the_verdict(results)
+        if self.stands_as_diagnosed(variant) or not (earlier and self._diagnoses_of(variant)):
+            return [self._variant_section(variant, results, full)]
+        as_diagnosed = replace(self, results=earlier)._variant_section(variant, earlier, full)
+        pooled = replace(self, diagnoses=())._variant_section(variant, results, full)
+        return [as_diagnosed, replace(pooled, title=f"{variant}: with later episodes")]
 
     def _variant_section(self, variant: str, all_results: Sequence[Result], full: bool) -> Section:
         results = self.without_confirmations(variant, all_results)
         env_name = all_results[0].plan.env
         env, unit = self.environments[env_name], self.unit(env_name)
         cells, shape, names = Cells(results), self.shape(env_name), self.names.in_environment(env_name)
-        diagnoses = self._diagnoses_of(variant)
-        if diagnoses and self.only_diagnosed:
+        diagnoses, as_diagnosed = self._diagnoses_of(variant), self.stands_as_diagnosed(variant)
+        if as_diagnosed:
             # A diagnosis chose when to stop, and intervals for a fixed size would not hold for it.
             effects = [seats.agent_losses_table(diagnoses), evidence.losses_table(diagnoses, shape, names)]
             effects.append(evidence.fixes_table(diagnoses, names))
         else:
             effects = [ladder.losses_table(cells, shape, names), ladder.fixes_table(cells, shape, names)]
-        with_votes = Cells([*results, *(each for each in self.tallies if each.plan.variant == variant)])
+        scored = self._before_the_verdict(results) if as_diagnosed else results
+        with_votes = Cells([*scored, *(each for each in self.tallies if each.plan.variant == variant)])
         votes = [each for each in self.votes if each.variant == variant]
         general = across_instances(cells)
         headline = without_empty(
@@ -201,7 +224,8 @@ class Summary:
                 *effects,
                 vote_table(with_votes, votes, shape, names),
                 pairs.groups_table(cells, shape, names, self.groups),
-                pairs.pair_matrix(cells, names),
+                # A report has these among its main results.
+                *([] if full else [pairs.pair_matrix(cells, names), hand_over_table(general, names)]),
                 pairs.ordering_table(cells, names),
                 relay.relay_table(general, names),
                 what_if_table(cells, names),
@@ -215,22 +239,25 @@ class Summary:
             return section
 
         panels: list[Panel] = [steps_chart(each, all_results, shape, names(each.team), unit) for each in diagnoses]
-        if not (diagnoses and self.only_diagnosed):
+        if not as_diagnosed:
             panels.append(ladder.ladder_chart(cells, shape, names))
         panels += [
             seats.team_graph(self.of_programs(variant), diagnoses, self.blames),
             evidence.losses_chart(diagnoses, names),
-            pairs.pair_chart(cells, names),
-            *relay.relay_charts(general, names),
+            relay.cost_chart(general, names),
         ]
         examples = findings.examples_table(cells, shape, names, unit)
         tables = [*headline, pairs.members_table(cells, shape, names)]
         rest = own_panels(env.name, lambda: env.run_panels(results, names)) if env else []
         rest += [findings.counts_table(cells, shape, names), ladder.metrics_table(cells, shape, names)]
+        panels, rest = ([self._with_models(each) for each in part] for part in (panels, rest))
         if diagnoses:
             # What the verdict does not rest on is folded away.
             return replace(section, panels=without_empty([*panels, examples, *tables]), more=without_empty(rest))
         return replace(section, panels=without_empty([*panels, *tables, examples, *rest]))
+
+    def _with_models(self, panel: Panel) -> Panel:
+        return replace(panel, models=self.models) if isinstance(panel, Chart) else panel
 
     def warnings(self) -> list[str]:
         """Say what a reader must know before trusting the numbers."""
@@ -247,7 +274,8 @@ class Summary:
             )
         found += self._unreadable_warnings()
         found += self._program_warnings()
-        if self.sized_by_diagnosis and not self.only_diagnosed:
+        stand = self.diagnoses and all(self.stands_as_diagnosed(each.variant) for each in self.diagnoses)
+        if self.sized_by_diagnosis and not stand:
             found.append(
                 "A diagnosis chose when to stop, so the tables' intervals, made for a fixed size, may be narrow."
             )
@@ -305,6 +333,9 @@ def without_empty(panels: Iterable[Panel]) -> list[Panel]:
                 kept.append(_without_empty_columns(panel))
         elif isinstance(panel, Graph):
             if panel.nodes:
+                kept.append(panel)
+        elif isinstance(panel, Plate):
+            if panel.charts:
                 kept.append(panel)
         elif not isinstance(panel, Chart) or panel.points:
             kept.append(panel)
