@@ -169,9 +169,8 @@ def test_a_systems_report_graphs_its_seats_and_leads_to_the_withheld_result(brow
     with opened(browser, system) as page:
         said = texts_of(page.locator(".drawing", has_text="Who told whom"))
         # In each task the clerk is called twice and the writer once, and one reply is passed on.
-        assert said[:4] == ["clerk", "gpt-5.4-mini", f"{2 * len(plain)} calls, cost ${cost:.2f}", "100% of the loss"]
-        assert said[4] == "the seat to mend"
-        assert (said[5], said[8], said[9]) == ("writer", "0% of the loss", str(len(plain)))
+        assert said[:4] == ["clerk", "gpt-5.4-mini", f"{2 * len(plain)} calls, cost ${cost:.2f}", "the seat to mend"]
+        assert (said[4], said[7]) == ("writer", str(len(plain)))
         assert set(page.locator("td[data-label=team]").all_text_contents()) == {"desk"}
         page.click(".to-message")
         entry = landing(page)[2].inner_text()
