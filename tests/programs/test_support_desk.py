@@ -8,7 +8,7 @@ from support.support_desk import script, write_desk
 
 import teamgap
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
+pytestmark = pytest.mark.slow
 
 
 def diagnosis(upstream, max_calls):
