@@ -39,7 +39,9 @@ def audit_sentences(store: Store, summary: Summary) -> Iterator[str]:
 def _agreement(store: Store, agreement: Agreement, are_games: bool) -> str:
     names = listed(short_name(store, judge) for judge in agreement.judges)
     raters = f"between {names}" if len(agreement.judges) > 1 else f"over {agreement.raters} passes of {names}"
-    kind = ("solo game" if agreement.solo else "team game") if are_games else "episode"
+    kind = "episode"
+    if are_games:
+        kind = "solo game" if agreement.solo else "team game"
     icc, kappa = ("undefined" if value is None else number(value) for value in (agreement.icc, agreement.kappa))
     return f"{icc} and {kappa} {raters}, on {counted(agreement.episodes, kind)}"
 

@@ -110,5 +110,13 @@ def around_the_difference(one: str, other: str, most: int) -> tuple[str, str]:
     if max(map(len, texts)) > most:
         alike = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(*texts, strict=False)))
         start = max(0, alike - most // 3)
-    first, second = ("\u2026" * bool(start) + text[start : start + most] for text in texts)
-    return first + "\u2026" * (len(texts[0]) > start + most), second + "\u2026" * (len(texts[1]) > start + most)
+    return _stretch(texts[0], start, most), _stretch(texts[1], start, most)
+
+
+def _stretch(text: str, start: int, length: int) -> str:
+    shown = text[start : start + length]
+    if start:
+        shown = f"\u2026{shown}"
+    if len(text) > start + length:
+        shown += "\u2026"
+    return shown

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from teamgap.core.events import Reply
 from teamgap.wire.encoding import event_data, is_stream, parse
@@ -32,14 +32,18 @@ class Order:
     size: int
     """In bytes."""
     is_free: bool
+    model_in_path: ClassVar[re.Pattern[str] | None] = None
+    """Finds the model, where a provider names it in the address."""
 
     @classmethod
     def of(cls, free_paths: re.Pattern[str], method: str, path: str, body: bytes) -> Self:
+        addressed = cls.model_in_path and cls.model_in_path.search(path)
         path, fields = path.rstrip("/"), object_in(body)
         if not fields and (named := _MODEL_IN_A_FORM.search(body)):
             fields = {"model": named[1].decode(errors="replace")}
         is_free = method != "POST" or bool(free_paths.search(path))
-        return cls(path, str(fields.get("model") or "")[:200], fields, len(body), is_free)
+        model = addressed[1] if addressed else str(fields.get("model") or "")
+        return cls(path, model[:200], fields, len(body), is_free)
 
     def most_usage(self) -> dict[str, int]:
         """Return the most that it can be billed for, or nothing if that has no bound. A token takes a byte or more."""

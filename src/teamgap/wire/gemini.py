@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 from pydantic.alias_generators import to_snake
 
@@ -36,11 +36,7 @@ def _spellings(*names: str) -> tuple[str, ...]:
 class GeminiOrder(Order):
     """Embeddings, and a chat outside a task."""
 
-    @classmethod
-    def of(cls, free_paths: re.Pattern[str], method: str, path: str, body: bytes) -> Self:
-        addressed = re.search(r"(?:^|/)models/([^/:]+):\w+/?$", path)
-        order = super().of(free_paths, method, path, body)
-        return replace(order, model=addressed[1][:200]) if addressed else order
+    model_in_path = re.compile(r"(?:^|/)models/([^/:]+):\w+/?$")
 
     def most_usage(self) -> dict[str, int]:
         """There is no bound where more than text may be billed."""

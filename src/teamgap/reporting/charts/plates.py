@@ -204,7 +204,9 @@ def _draw_series(axes: Axes, chart: Chart, looks: dict[str, Look]) -> None:
         look = looks[name]
         bare: Look = look | {"marker": ""}
         axes.plot([float(point.x) for point in points], [point.y for point in points], **bare)
-        for point in points if "marker" in look else ():
+        if "marker" not in look:
+            continue
+        for point in points:
             x, spot = float(point.x), (round(float(point.x), 3), round(point.y, 3))
             if point.low is not None and point.high is not None:
                 axes.plot([x, x], [point.low, point.high], color=look["color"], linewidth=0.6, alpha=0.6)

@@ -30,7 +30,9 @@ def model_table(declared: ModelTable, variants: Sequence[Variant], names: Names,
     shown: list[Interval | None] = []
     for variant in variants:
         own = _rows(variant, measures, declared.sort_by, names)
-        for name, found in [*own, *_reference_rows(declared, variant, measures, names)] if own else []:
+        if not own:
+            continue
+        for name, found in [*own, *_reference_rows(declared, variant, measures, names)]:
             texts = [plus_minus(each, m.decimals, bool(m.minus)) for each, m in zip(found, measures, strict=True)]
             rows.append([variant.name, name, *texts])
             shown += found
@@ -128,8 +130,10 @@ def _has_scores(measures: Sequence[Measure]) -> bool:
 
 
 def _baselines_note(variants: Sequence[Variant], measures: Sequence[Measure]) -> str:
+    if not _has_scores(measures):
+        return ""
     notes = []
-    for variant in variants if _has_scores(measures) else ():
+    for variant in variants:
         if marks := baseline_marks(variant.cells):
             scores = "; ".join(f"{name} {number(score)}" for name, score in marks.items())
             notes.append(f"Baselines in {variant.name}: {scores}." if variants[1:] else f"Baselines: {scores}.")

@@ -120,9 +120,11 @@ def _leading_variants(summary: Summary, game: str) -> list[Variant]:
 def _declared(
     summary: Summary, paper: Paper, game: str, variants: Sequence[Variant], published: Published | None
 ) -> Iterator[Exhibit]:
+    if not variants:
+        return
     names = summary.names.in_environment(game)
     try:
-        for each in paper.exhibits if variants else ():
+        for each in paper.exhibits:
             name = f"{paper.name} {each.name}"
             if isinstance(each, ModelTable):
                 yield Exhibit(name, model_table(each, variants, names, published))
@@ -143,7 +145,9 @@ def _experiments(summary: Summary, game: str, headline: Measure, published: Publ
         general = across_instances(variant.cells)
         for panel in (hand_over_table(general, names), hand_over_plate(general, names)):
             yield Exhibit(f"{game} relay", replace(panel, note=sentences(f"In {variant.name}.", panel.note)))
-    for sweep in sweeps(_results(summary, game), env) if env else ():
+    if env is None:
+        return
+    for sweep in sweeps(_results(summary, game), env):
         plate = sweep_plate(sweep, game, headline, _scripted_conditions(summary, game), names)
         yield Exhibit(f"{game} sweep {sweep.setting}", plate)
 
@@ -157,7 +161,9 @@ def _agreement(summary: Summary, sources: Sequence[Published]) -> Rows:
         if judge != READER
     }
     table = replace(judges_agreement(gradings), title="The judges' agreement")
-    for each in sources if table.rows else ():
+    if not table.rows:
+        return table
+    for each in sources:
         theirs: list[Sequence[Value]] = [
             [published_name(who), games, "", *rest] for who, games, *rest in each.agreement
         ]

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from typing import ClassVar, Self
+from typing import ClassVar
 from urllib.parse import quote
 
 from yarl import URL
@@ -32,11 +31,7 @@ _KEEPS_RESULTS_APART = re.compile(r"\b(?:meta|mistral)\.")
 class BedrockOrder(Order):
     """Embeddings, and a chat outside a task."""
 
-    @classmethod
-    def of(cls, free_paths: re.Pattern[str], method: str, path: str, body: bytes) -> Self:
-        addressed = re.search(r"(?:^|/)model/(.+)/[\w-]+/?$", path)
-        order = super().of(free_paths, method, path, body)
-        return replace(order, model=addressed[1][:200]) if addressed else order
+    model_in_path = re.compile(r"(?:^|/)model/(.+)/[\w-]+/?$")
 
     def most_usage(self) -> dict[str, int]:
         if "embed-text" in self.model or "cohere.embed" in self.model:

@@ -116,11 +116,8 @@ def _looks_of(earlier: Diagnosis) -> Looks:
 def _climb(subject: Subject, sample: Sample, approach: Approach) -> Procedure[Ladder | None]:
     """Play the ladder look by look. A rung is left out once the losses on both sides of it are settled."""
     kept_for_fixes = sample.account.most_calls * approach.kept_from_the_ladder
-    shape, rungs, keep = (
-        Shape.of(subject.env),
-        subject.env.ladder,
-        sample.account.most_calls * _KEPT_FROM_THE_FIRST_LOOK,
-    )
+    keep = sample.account.most_calls * _KEPT_FROM_THE_FIRST_LOOK
+    shape, rungs = Shape.of(subject.env), subject.env.ladder
     ladder = None
     while (yield from sample.grow("the ladder", partial(from_the_start, subject, conditions=rungs), keep)):
         ladder = Ladder.of(sample.cells, shape, subject.team, sample.looks)
