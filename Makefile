@@ -22,7 +22,7 @@ test: .venv/.test bytecode
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 test-slow: .venv/.test bytecode
-	$(BIN)/pytest -m slow --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest -m 'slow and not real' --numprocesses auto --maxprocesses 4
 
 test-lowest: $(LOWEST)/.test
 	$(LOWEST)/bin/pytest -m 'not real' --numprocesses auto --maxprocesses 4
