@@ -14,10 +14,10 @@ from teamgap.cli import terminal
 from teamgap.cli.outcomes import show_ending, stop_if
 from teamgap.cli.previews import show_preview
 from teamgap.cli.progress import LiveProgress
-from teamgap.core.wording import number
 from teamgap.cost.preview import Preview
 from teamgap.engine.options import DEFAULT_CONCURRENCY, watching
 from teamgap.reporting.verdicts.blame import headline, quotations, sentences, tally
+from teamgap.reporting.verdicts.verdict import in_points
 from teamgap.reporting.wording import Names
 from teamgap.stats.workflows.blame import Blame
 from teamgap.store.reader import Store
@@ -73,9 +73,12 @@ def blame(
 def _lines(blame: Blame, store: Store) -> Iterator[str]:
     team = Names(blame.team)(blame.team)
     yield ""
-    yield f"Episode {blame.id} ({blame.env}, {team}, score {number(blame.score)}): {headline(blame)}"
+    yield f"Episode {blame.id} ({blame.env}, {team}, {in_points(blame.score)} points): {headline(blame)}"
     yield from textwrap.wrap(" ".join(sentences(blame)), 100, initial_indent="  ", subsequent_indent="  ")
     for title, text in quotations(blame, store.events(blame.id)):
         yield f"  {title}:"
         for line in text.splitlines():
             yield f"    | {line}"
+    if blame.event is not None:
+        fork = f"teamgap fork {store.folder} {blame.id[:8]} --event {blame.event}"
+        yield f"  To try a reply of your own: {fork} --say TEXT"

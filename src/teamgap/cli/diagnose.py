@@ -13,10 +13,11 @@ from teamgap.cli import terminal
 from teamgap.cli.outcomes import show_ending, stop_if, summary_of
 from teamgap.cli.previews import show_preview
 from teamgap.cli.progress import LiveProgress
+from teamgap.cli.verdicts import show_verdicts
 from teamgap.cost.preview import Preview
 from teamgap.engine.options import DEFAULT_CONCURRENCY, watching
-from teamgap.reporting.tables import evidence
-from teamgap.reporting.verdicts.diagnosis import verdicts_of
+from teamgap.reporting.tables.seats import agent_losses_table
+from teamgap.reporting.verdicts.diagnosis import diagnosis_verdict
 from teamgap.stats.workflows.diagnosis import Diagnosis
 
 
@@ -32,7 +33,10 @@ def diagnose(
     teams: o.TeamsOption = None,
     strong: Annotated[
         str | None,
-        Option(metavar="AGENT", help="Also try letting this agent open each game, or take each seat of a system."),
+        Option(
+            metavar="AGENT",
+            help="Also try letting this agent open each game, or take each agent's place in your program.",
+        ),
     ] = None,
     max_calls: Annotated[int, Option(min=1, help="The most calls for one environment.")] = DEFAULT_MAX_CALLS,
     as_json: o.Json = False,
@@ -76,9 +80,9 @@ def diagnose(
     else:
         diagnoses = [Diagnosis.model_validate(row) for row in outcome.answers]
         summary = replace(summary_of(outcome), diagnoses=diagnoses)
-        terminal.show_table(evidence.all_losses(diagnoses, summary.names))
-        for table in summary.seat_tables():
-            terminal.show_table(table)
-        terminal.show_verdicts(verdicts_of(summary))
+        for diagnosis in diagnoses:
+            if diagnosis.seats:
+                terminal.show_table(agent_losses_table(diagnosis))
         show_ending(outcome, summary.warnings(), report)
+        show_verdicts([diagnosis_verdict(each, summary) for each in diagnoses])
     stop_if(outcome.stops)

@@ -10,9 +10,10 @@ from teamgap.cli import terminal
 from teamgap.cli.outcomes import show_ending, stop_if, summary_of
 from teamgap.cli.previews import show_preview
 from teamgap.cli.progress import LiveProgress
+from teamgap.cli.verdicts import show_verdicts
 from teamgap.cost.preview import Preview
 from teamgap.engine.options import DEFAULT_CONCURRENCY, watching
-from teamgap.reporting.verdicts.diagnosis import improvement_verdict
+from teamgap.reporting.verdicts.improve import improvement_verdict
 from teamgap.stats.workflows.improvement import Improvement
 from teamgap.stats.workflows.seating import DEFAULT_MARGIN
 
@@ -76,9 +77,9 @@ def improve(
         improvements = [Improvement.model_validate(row) for row in outcome.answers]
         summary = summary_of(outcome)
         for each in improvements:
-            terminal.show_verdicts([improvement_verdict(each, summary.names)])
             if each.fixes:
                 terminal.show(["", "To play it again, add this to the study file or system file:", ""])
                 terminal.show(each.fixes.splitlines())
         show_ending(outcome, summary.warnings(), report)
+        show_verdicts([improvement_verdict(each, summary.names) for each in improvements])
     stop_if(outcome.stops)

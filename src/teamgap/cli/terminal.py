@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
@@ -16,13 +15,7 @@ from teamgap.core import wording
 from teamgap.core.panels import Rows, Value
 from teamgap.core.text import escape_controls
 from teamgap.reporting.summary import Section
-from teamgap.reporting.verdicts.verdict import Verdict
-from teamgap.reporting.wording import around_the_difference
 from teamgap.secrets.keys import scrub
-
-_PARAGRAPH = textwrap.TextWrapper(100, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
-_LINE = textwrap.TextWrapper(100, subsequent_indent="  ", break_on_hyphens=False)
-_MOST_OF_A_REPLY = 180
 
 
 def say(message: str) -> None:
@@ -47,21 +40,6 @@ def show(lines: Iterable[str]) -> None:
 
 def show_rows(rows: Iterable[dict[str, Any]]) -> None:
     show(map(json.dumps, rows))
-
-
-def show_verdicts(verdicts: Iterable[Verdict]) -> None:
-    for each in verdicts:
-        grounds, carry = " ".join(each.sentences), each.carry and f"To use it: {each.carry}"
-        if not each.standing:
-            show(["", f"{each.subject}: {each.headline}"])
-            show(_PARAGRAPH.fill(text) for text in (grounds, each.fix, carry) if text)
-            continue
-        show(["", each.standing, each.headline])
-        show(_PARAGRAPH.wrap(each.habit))
-        if each.example:
-            lost, won = around_the_difference(each.example.lost.text, each.example.won.text, _MOST_OF_A_REPLY)
-            show([f"    lost  {lost}", f"    won   {won}"])
-        show([*_LINE.wrap(each.fix), *_PARAGRAPH.wrap(carry), *_LINE.wrap(grounds)])
 
 
 def show_sections(sections: Sequence[Section]) -> None:

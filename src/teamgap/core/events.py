@@ -8,6 +8,8 @@ USER = "user"
 """The author of a reply that a user wrote for a fork."""
 MUTED_AUTHOR = "muted"
 """The author of the neutral reply that stands in for a muted seat's."""
+REJECTED = "rejected"
+"""The `finish` of a request that the provider turned away. The reply's `reasoning` holds the error."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,3 +143,15 @@ def seen_by(event: Event, seat: int) -> bool:
     if isinstance(event, Told):
         return seat in event.to
     return event.seat == seat or (isinstance(event, Said) and seat in event.to)
+
+
+def wording_of(reply: Reply) -> str:
+    """Return what a reply says and which tools it calls, without the ids that differ from one call to the next."""
+    calls = [f"{call.name}({call.arguments})" for call in reply.tool_calls]
+    return "\n".join(filter(None, [reply.text, *calls]))
+
+
+def is_passed_on(reply: Reply, following: Event | None) -> bool:
+    """Return whether the next event is this reply as a message, with nothing of it left over."""
+    is_same = isinstance(following, Said) and (following.seat, following.text) == (reply.seat, reply.text)
+    return is_same and not reply.tool_calls

@@ -25,7 +25,7 @@ class Traits:
 
 _GAME = Traits(
     unit="instance",
-    lone_agent="It",
+    lone_agent="One agent that is shown everything",
     solo_split="",
     price_remedy="add ,price=INPUT/OUTPUT to {agent}",
     is_seated_by_user=True,
@@ -34,7 +34,7 @@ _GAME = Traits(
 )
 _PROGRAM = Traits(
     unit="task",
-    lone_agent="One agent",
+    lone_agent="One agent with all the tools",
     solo_split=", handed the team's tool results,",
     price_remedy="add `prices` to the system file",
     is_seated_by_user=False,

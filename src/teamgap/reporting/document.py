@@ -7,45 +7,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from teamgap.core.errors import StoreError
-from teamgap.core.panels import Cite, Drawing, Panel
-from teamgap.core.results import Result, Spend
-from teamgap.core.wording import counted
+from teamgap.core.panels import Drawing, Panel
+from teamgap.core.results import Spend
 from teamgap.reporting.archive import damage, run_names, summarise
 from teamgap.reporting.charts import saving as charts
-from teamgap.reporting.examples import Example, example_of_loss
-from teamgap.reporting.excerpts import Excerpt, excerpts
+from teamgap.reporting.excerpts import Excerpt, cites_in, excerpts
 from teamgap.reporting.leaderboard import leaderboards
+from teamgap.reporting.leads.lead import Lead, leads_of
 from teamgap.reporting.pages import render
 from teamgap.reporting.paper.capability import capability_panels
 from teamgap.reporting.paper.selection import paper_sections
 from teamgap.reporting.provenance import provenance
-from teamgap.reporting.summary import BLAME_TITLE, Section, Summary, without_empty
+from teamgap.reporting.summary import Section, Summary, without_empty
 from teamgap.reporting.tables.overview import overview_table
-from teamgap.reporting.verdicts import blame
-from teamgap.reporting.verdicts.diagnosis import verdicts_of
-from teamgap.reporting.verdicts.verdict import Verdict
 from teamgap.reporting.wording import Names
-from teamgap.stats.cells import Cells, by_variant
-from teamgap.stats.workflows.blame import Blame
 from teamgap.store.folder import write_atomically
 from teamgap.store.reader import Store
 
 MOST_EPISODES = 36
-
-
-@dataclass(frozen=True)
-class Lead:
-    """A verdict, with the places that a reader can go on to."""
-
-    verdict: Verdict
-    example: Example | None = None
-    blame: Blame | None = None
-
-    def cites(self) -> Iterator[Cite]:
-        if self.example:
-            yield Cite("", self.example.result.plan.id, self.example.event)
-        if self.blame:
-            yield Cite("", self.blame.id, self.blame.event or 0)
 
 
 @dataclass(frozen=True)
@@ -86,10 +65,6 @@ class _Episodes:
 def run_report(store: Store, judge: str | None = None) -> RunReport:
     """Read all that a page shows of one run."""
     summary = summarise(store, judge)
-    variants = by_variant(summary.results)
-    leads = [_lead(verdict, summary, variants.get(verdict.section, [])) for verdict in verdicts_of(summary)]
-    if summary.blames:
-        leads.append(_blame_lead(summary.blames))
     cautions = damage(store) + summary.warnings()
     try:
         spend = store.total_spend()
@@ -99,6 +74,7 @@ def run_report(store: Store, judge: str | None = None) -> RunReport:
     name = store.folder.resolve().name
     made = provenance(store.metadata)
     sections = [*paper_sections(summary), *summary.sections()]
+    leads = leads_of(store, summary, sections)
     return RunReport(name, summary, leads, cautions, sections, spend, store.continuation_count(), made)
 
 
@@ -115,7 +91,8 @@ def write_report(
     parts = []
     for number, (store, run) in enumerate(zip(stores, runs, strict=True)):
         needed = [cite for lead in run.leads for cite in lead.cites()]
-        shown = {each.result.plan.id: each for each in excerpts(store, run.summary, run.sections, needed, room)}
+        wanted = cites_in(table for lead in run.leads for table in lead.tables)
+        shown = {each.result.plan.id: each for each in excerpts(store, run.summary, run.sections, needed, wanted, room)}
         parts.append((run, _Episodes(shown, f"r{number + 1}" if number else "")))
     overview = _overview(runs, capabilities)
     leaders = leaderboards(stores, [run.summary for run in runs], fewest_teams=2) if len(runs) > 1 else []
@@ -130,26 +107,6 @@ def named_charts(sections: Sequence[Section]) -> Iterator[tuple[str, Drawing]]:
         for panel in section.all_panels:
             if isinstance(panel, Drawing):
                 yield f"{section.title}: {panel.title}", panel
-
-
-def _lead(verdict: Verdict, summary: Summary, results: Sequence[Result]) -> Lead:
-    if verdict.tone != "loss" or not results:
-        return Lead(verdict)
-    shape = summary.shape(results[0].plan.env)
-    cells = Cells(summary.without_confirmations(verdict.section, results))
-    loss = next((each for each in shape.losses if each.name == verdict.cause), shape.gap)
-    return Lead(verdict, example_of_loss(cells, shape, verdict.team, loss))
-
-
-def _blame_lead(blames: Sequence[Blame]) -> Lead:
-    """Sum up what `blame` found, and lead to the reply with the largest drop."""
-    found = [each for each in blames if each.outcome == "found"]
-    headline = f"A reply is to blame in {len(found)} of {counted(len(blames), 'episode')} searched."
-    if not found:
-        return Lead(Verdict("blame", headline, section=BLAME_TITLE))
-    clearest = max(found, key=lambda each: each.drop.mean if each.drop else 0)
-    sentences = [f"In {clearest.env}, one was {blame.headline(clearest)}.", blame.sentences(clearest)[0]]
-    return Lead(Verdict("blame", headline, sentences, "loss", section=BLAME_TITLE), blame=clearest)
 
 
 def _overview(runs: Sequence[RunReport], capabilities: Mapping[str, float] | None) -> list[Panel]:

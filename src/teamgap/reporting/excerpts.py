@@ -1,29 +1,37 @@
 """Chooses the episodes that the report holds, and the part of each that it has room for."""
 
+import json
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from teamgap.core.errors import StoreError
 from teamgap.core.events import Asked, Event, Reply
 from teamgap.core.grades import Finding
 from teamgap.core.panels import Cite, Panel, Rows
+from teamgap.core.plan import Plan
 from teamgap.core.results import Result
+from teamgap.core.text import as_text
 from teamgap.core.traits import traits_of
 from teamgap.reporting.archive import stored_game
 from teamgap.reporting.examples import is_lost
 from teamgap.reporting.own_panels import own_panels
+from teamgap.reporting.requests import Part, entry_of, parts_of, shortened
 from teamgap.reporting.summary import Section, Summary, without_empty
 from teamgap.reporting.tables.seats import answer_table, marks_table
-from teamgap.reporting.transcript import Entry, entries
+from teamgap.reporting.transcript import Entry, condition_in_words, stored_entries
 from teamgap.reporting.verdicts.blame_panels import blame_panels, marked
+from teamgap.reporting.wording import without_its_middle
 from teamgap.stats.cells import Cells, by_variant
 from teamgap.store.reader import Store, instance_key_of
+from teamgap.store.traces import trace_of
 
 _MOST_FINDINGS, _MOST_ENTRIES = 10, 80
 _CHARACTERS_AN_EPISODE, _CHARACTERS_AN_ENTRY, _CHARACTERS_PAST_THE_LIMIT = 24_000, 4000, 600
+_CHARACTERS_OF_REQUESTS = 12_000
 
 
 @dataclass(frozen=True)
@@ -36,42 +44,67 @@ class Flag:
 
 @dataclass(frozen=True)
 class Excerpt:
-    """An episode as the report shows it."""
+    """An episode as the report shows it. Its mappings are by the index of an entry, but for `places`."""
 
     result: Result
+    condition: str
     team: str
     panels: Sequence[Panel]
     entries: Sequence[Entry]
+    gaps: Mapping[int, int]
+    """How many entries are left out before one."""
     left_out: int
+    """After the last."""
     places: Mapping[int, int]
     """For each event that can be linked to, the index of the entry that shows it."""
     flags: Mapping[int, Sequence[Flag]]
-    """By the index of an entry."""
+    requests: Mapping[int, Sequence[Part]]
 
 
 def excerpts(
-    store: Store, summary: Summary, sections: Sequence[Section], needed: Sequence[Cite], room: int
+    store: Store,
+    summary: Summary,
+    sections: Sequence[Section],
+    needed: Sequence[Cite],
+    wanted: Sequence[Cite],
+    room: int,
 ) -> list[Excerpt]:
-    """Return about `room` episodes. Those that are `needed` are among them; where those are more, each is shorter."""
-    cites = [*needed, *_cites(panel for section in sections for panel in section.all_panels)]
+    """Return about `room` episodes: all that are `needed`, then `wanted` ones in half of the room, then others.
+
+    Where the needed ones are more than `room`, each is shorter.
+    """
+    cites = [*needed, *wanted, *cites_in(panel for section in sections for panel in section.all_panels)]
     for blame in summary.blames:
         if blame.alternative:
             cites.append(Cite("", blame.alternative.episode, blame.alternative.event))
     cited = defaultdict(set)
     for cite in cites:
         cited[cite.episode].add(cite.event)
-    by_id = {result.plan.id: result for result in summary.results}
-    chosen = {cite.episode: by_id[cite.episode] for cite in needed if cite.episode in by_id}
-    for result in _with_alternatives(store, summary, _worth_showing(summary, sections)):
+    chosen = dict.fromkeys(cite.episode for cite in needed)
+    first = list(dict.fromkeys(cite.episode for cite in wanted))
+    others = _with_alternatives(summary, _worth_showing(summary, sections))
+    for episode in chain(first[: room // 2], others, first):
         if len(chosen) >= room:
             break
-        chosen.setdefault(result.plan.id, result)
-    share = room / max(room, len(chosen))
+        chosen.setdefault(episode)
+    share, known = room / max(room, len(chosen)), {result.plan.id: result for result in summary.played}
     found = []
-    for result in chosen.values():
+    for episode in chosen:
         with suppress(StoreError):
-            found.append(_excerpt(store, summary, result, cited[result.plan.id], share))
+            result = known.get(episode) or store.result(episode)
+            found.append(_excerpt(store, summary, result, cited[episode], share))
     return found
+
+
+def task_texts(store: Store, result: Result) -> list[Part]:
+    """Return a program's task, and the answer that was expected. A game has neither."""
+    if traits_of(result.plan.team).is_seated_by_user:
+        return []
+    task = json.loads(store.instance(instance_key_of(result.plan)) or "{}")
+    texts = {"The task": task.get("input"), "Expected": task.get("expected")}
+    return shortened(
+        [Part(title, as_text(text)) for title, text in texts.items() if text is not None], _CHARACTERS_AN_ENTRY
+    )
 
 
 def episode_panels(store: Store, result: Result, events: Sequence[Event]) -> list[Panel]:
@@ -86,7 +119,7 @@ def episode_panels(store: Store, result: Result, events: Sequence[Event]) -> lis
     return without_empty(own_panels(result.plan.env, make))
 
 
-def _cites(panels: Iterable[Panel]) -> list[Cite]:
+def cites_in(panels: Iterable[Panel]) -> list[Cite]:
     tables = [panel for panel in panels if isinstance(panel, Rows)]
     return [value for table in tables for row in table.rows for value in row if isinstance(value, Cite)]
 
@@ -94,7 +127,7 @@ def _cites(panels: Iterable[Panel]) -> list[Cite]:
 def _worth_showing(summary: Summary, sections: Sequence[Section]) -> Iterator[Result]:
     """Return the episodes that an open table cites, then each cell's worst, taking turns among variants."""
     tables = [panel for each in sections for panel in each.panels if isinstance(panel, Rows) and not panel.folded]
-    cited = {cite.episode for cite in _cites(tables)}
+    cited = {cite.episode for cite in cites_in(tables)}
     blamed = {blame.id for blame in summary.blames if blame.outcome == "found"}
     ranked: list[tuple[int, Result]] = []
     for results in by_variant(summary.results).values():
@@ -119,22 +152,20 @@ def _worst_of_each_cell(results: Sequence[Result], cited: set[str]) -> list[Resu
     return sorted(worst, key=rank)
 
 
-def _with_alternatives(store: Store, summary: Summary, results: Iterable[Result]) -> Iterator[Result]:
-    """Follow each blamed episode with the continuation that holds its better reply."""
+def _with_alternatives(summary: Summary, results: Iterable[Result]) -> Iterator[str]:
+    """Yield the ids, and follow each blamed episode with the continuation that holds its better reply."""
     alternatives = {blame.id: blame.alternative for blame in summary.blames}
     for result in results:
-        yield result
+        yield result.plan.id
         if alternative := alternatives.get(result.plan.id):
-            with suppress(StoreError):
-                yield store.result(alternative.episode)
+            yield alternative.episode
 
 
 def _excerpt(store: Store, summary: Summary, result: Result, cited: set[int], share: float) -> Excerpt:
     plan = result.plan
     events = store.events(plan.id, prompt_at=-1)
     panels = episode_panels(store, result, list(events.values()))
-    logged = entries(events, len(plan.team), names=store.metadata.seat_names(plan.env), env=store.environment(plan.env))
-    everything = [entry for entry in logged if entry.kind != "prompt"]
+    everything = [entry for entry in stored_entries(store, plan, events) if entry.kind != "prompt"]
     if blame := next((each for each in summary.blames if each.id == plan.id), None):
         panels = without_empty(blame_panels(blame, events)) + panels
         everything = marked(everything, blame)
@@ -143,7 +174,7 @@ def _excerpt(store: Store, summary: Summary, result: Result, cited: set[int], sh
     findings = sorted(result.grade.findings, key=lambda each: cited.isdisjoint(each.events[:1]))
     listed = findings[:_MOST_FINDINGS]
     wanted = cited | {event for finding in listed for event in finding.events[:3]}
-    own = [cite.event for cite in _cites(panels) if cite.episode == plan.id]
+    own = [cite.event for cite in cites_in(panels) if cite.episode == plan.id]
     places = _places(events, everything, wanted.union(own[:_MOST_ENTRIES]))
     kept = list(_shortened(everything, set(places.values()), share))
 
@@ -154,7 +185,35 @@ def _excerpt(store: Store, summary: Summary, result: Result, cited: set[int], sh
             flags[places[finding.events[0]]].append(Flag(finding, why))
     shown = replace(result, grade=replace(result.grade, findings=findings))
     team = summary.names.in_environment(plan.env)(plan.team)
-    return Excerpt(shown, team, panels, kept, len(everything) - len(kept), places, dict(flags))
+    condition = condition_in_words(plan, events, store.environment(plan.env))
+    gaps, left_out = _gaps(everything, kept)
+    requests = _requests(store, plan, events, kept, set(places.values()), share)
+    return Excerpt(shown, condition, team, panels, kept, gaps, left_out, places, dict(flags), requests)
+
+
+def _gaps(everything: Sequence[Entry], kept: Sequence[Entry]) -> tuple[dict[int, int], int]:
+    indices, gaps, skipped = {entry.index for entry in kept}, {}, 0
+    for entry in everything:
+        if entry.index not in indices:
+            skipped += 1
+        elif skipped:
+            gaps[entry.index], skipped = skipped, 0
+    return gaps, skipped
+
+
+def _requests(
+    store: Store, plan: Plan, events: Mapping[int, Event], kept: Sequence[Entry], linked: set[int], share: float
+) -> dict[int, list[Part]]:
+    """Return the request behind each entry that is linked to, and behind the others while there is room."""
+    calls = {entry_of(call, events): call for call in trace_of(store, plan).calls}
+    requests, size = {}, 0
+    for entry in sorted(kept, key=lambda each: each.index not in linked):
+        has_room = size < share * _CHARACTERS_OF_REQUESTS
+        if entry.index in calls and (has_room or entry.index in linked):
+            most = _CHARACTERS_AN_ENTRY if has_room else _CHARACTERS_PAST_THE_LIMIT
+            requests[entry.index] = shortened(parts_of(calls[entry.index]), most)
+            size += sum(len(part.text) for part in requests[entry.index])
+    return requests
 
 
 def _places(events: Mapping[int, Event], shown: Sequence[Entry], wanted: set[int]) -> dict[int, int]:
@@ -180,13 +239,8 @@ def _shortened(everything: Sequence[Entry], linked: set[int], share: float) -> I
         has_room = size < share * _CHARACTERS_AN_EPISODE
         if (has_room and position < share * _MOST_ENTRIES) or entry.index in linked or entry.is_blamed:
             most = _CHARACTERS_AN_ENTRY if has_room else _CHARACTERS_PAST_THE_LIMIT
-            short = replace(entry, text=_cut(entry.text, most), reasoning=_cut(entry.reasoning, most))
+            short = replace(
+                entry, text=without_its_middle(entry.text, most), reasoning=without_its_middle(entry.reasoning, most)
+            )
             size += len(short.text) + len(short.reasoning)
             yield short
-
-
-def _cut(text: str, most: int) -> str:
-    """Leave out the middle of a long text. A reply often ends with what was decided."""
-    if len(text) <= most:
-        return text
-    return f"{text[: most // 2]} [\u2026] {text[-most // 2 :]}"

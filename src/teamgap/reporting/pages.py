@@ -10,10 +10,11 @@ from markupsafe import Markup
 from teamgap.core.panels import Chart, Drawing, Panel, Plate, Rows
 from teamgap.core.plan import fingerprint
 from teamgap.core.results import cost_in_words
-from teamgap.core.wording import dollars
+from teamgap.core.wording import counted, dollars
 from teamgap.reporting.charts import saving as charts
 from teamgap.reporting.own_panels import undrawn
-from teamgap.reporting.wording import cell_text
+from teamgap.reporting.verdicts.verdict import SCALE, in_points
+from teamgap.reporting.wording import around_the_difference, cell_text
 
 # All text has its "<" escaped, so none can hold this.
 _CHART = "<chart>"
@@ -79,7 +80,11 @@ def _templates() -> Environment:
         drawn=_drawn,
         contained=_shown_or_cause,
         darkest=_darkest_value,
+        in_points=in_points,
+        counted=counted,
+        around_the_difference=around_the_difference,
     )
+    templates.globals.update(scale=SCALE)
     templates.tests.update(too_wide_for_a_phone=_is_too_wide_for_a_phone, wide=_is_wide)
     return templates
 

@@ -12,18 +12,17 @@ from teamgap.core.traits import instance_word, traits_of
 from teamgap.core.wording import counted
 from teamgap.reporting.own_panels import own_panels
 from teamgap.reporting.paper.relay import hand_over_table
-from teamgap.reporting.tables import evidence, findings, ladder, pairs, relay, seats
+from teamgap.reporting.tables import evidence, findings, ladder, pairs, relay, seats, steps
 from teamgap.reporting.tables.audit import audit_tables
 from teamgap.reporting.tables.behaviours import Analysed, behaviour_tables
 from teamgap.reporting.tables.reliability import reliability_tables
-from teamgap.reporting.tables.steps import steps_chart
 from teamgap.reporting.tables.vote import vote_table
 from teamgap.reporting.tables.whatif import what_if_table
 from teamgap.reporting.verdicts import blame_panels
 from teamgap.reporting.verdicts.failures import crashes_in_words, not_measurable_in_words
 from teamgap.reporting.verdicts.improve import improvement_panels
 from teamgap.reporting.wording import Names
-from teamgap.stats.cells import Cells, by_variant, metric_means
+from teamgap.stats.cells import Cells, Team, by_variant, metric_means
 from teamgap.stats.measurable import not_measurable
 from teamgap.stats.report.audit import Gradings
 from teamgap.stats.report.ladder import without_confirmations
@@ -49,10 +48,12 @@ class Section:
     """The panels that a terminal shows too."""
     more: Sequence[Panel] = ()
     """The panels that open on a click."""
+    by_team: Mapping[Team, Sequence[Panel]] = field(default_factory=dict)
+    """The panels that a page shows under each diagnosed team's verdict, and not here."""
 
     @property
     def all_panels(self) -> list[Panel]:
-        return [*self.panels, *self.more]
+        return [*(panel for own in self.by_team.values() for panel in own), *self.panels, *self.more]
 
 
 @dataclass(frozen=True)
@@ -123,11 +124,6 @@ class Summary:
     def of_programs(self, variant: str) -> list[Result]:
         """Return a variant's episodes, if a user's program played them."""
         return [each for each in _of_programs(self.results) if each.plan.variant == variant]
-
-    def seat_tables(self) -> list[Rows]:
-        """Return the seats of each program that was diagnosed."""
-        tables = [seats.seats_table(self.of_programs(each.variant)) for each in self.diagnoses]
-        return _tables_among(without_empty([*tables, seats.agent_losses_table(self.diagnoses)]))
 
     def sections(self, full: bool = True) -> list[Section]:
         """Return the variants' sections and the audit. Without `full`, only what a terminal shows."""
@@ -210,11 +206,10 @@ class Summary:
         diagnoses, as_diagnosed = self._diagnoses_of(variant), self.stands_as_diagnosed(variant)
         if as_diagnosed:
             # A diagnosis chose when to stop, and intervals for a fixed size would not hold for it.
-            effects = [seats.agent_losses_table(diagnoses), evidence.losses_table(diagnoses, shape, names)]
-            effects.append(evidence.fixes_table(diagnoses, names))
+            effects = [evidence.losses_table(diagnoses, shape, names), evidence.fixes_table(diagnoses, names)]
         else:
             effects = [ladder.losses_table(cells, shape, names), ladder.fixes_table(cells, shape, names)]
-        scored = self._before_the_verdict(results) if as_diagnosed else results
+        scored = steps.on_the_ladder(self._before_the_verdict(results)) if as_diagnosed else results
         with_votes = Cells([*scored, *(each for each in self.tallies if each.plan.variant == variant)])
         votes = [each for each in self.votes if each.variant == variant]
         general = across_instances(cells)
@@ -238,22 +233,32 @@ class Summary:
         if not full:
             return section
 
-        panels: list[Panel] = [steps_chart(each, all_results, shape, names(each.team), unit) for each in diagnoses]
-        if not as_diagnosed:
-            panels.append(ladder.ladder_chart(cells, shape, names))
+        of_programs, by_team = self.of_programs(variant), {}
+        panels: list[Panel] = [] if as_diagnosed else [ladder.ladder_chart(cells, shape, names)]
+        for each in diagnoses:
+            chart = self._with_models(steps.steps_chart(each, all_results, shape, names(each.team)))
+            by_agent: list[Panel] = [seats.team_graph(of_programs, [each], self.blames), seats.agent_losses_table(each)]
+            # An agent's part comes from other plays than the ladder's, so the two are kept apart.
+            if of_programs and each.seats:
+                by_team[each.team] = without_empty(by_agent)
+                panels.append(chart)
+            else:
+                by_team[each.team] = without_empty([chart, steps.steps_table(env, shape), *by_agent])
+        if not diagnoses:
+            panels.append(seats.team_graph(of_programs, (), self.blames))
         panels += [
-            seats.team_graph(self.of_programs(variant), diagnoses, self.blames),
             evidence.losses_chart(diagnoses, names),
             relay.cost_chart(general, names),
         ]
-        examples = findings.examples_table(cells, shape, names, unit)
+        examples = findings.examples_table(cells, shape, names)
         tables = [*headline, pairs.members_table(cells, shape, names)]
         rest = own_panels(env.name, lambda: env.run_panels(results, names)) if env else []
         rest += [findings.counts_table(cells, shape, names), ladder.metrics_table(cells, shape, names)]
         panels, rest = ([self._with_models(each) for each in part] for part in (panels, rest))
         if diagnoses:
             # What the verdict does not rest on is folded away.
-            return replace(section, panels=without_empty([*panels, examples, *tables]), more=without_empty(rest))
+            shown = without_empty([*panels, examples, *tables])
+            return replace(section, panels=shown, more=without_empty(rest), by_team=by_team)
         return replace(section, panels=without_empty([*panels, *tables, examples, *rest]))
 
     def _with_models(self, panel: Panel) -> Panel:

@@ -7,10 +7,11 @@ from itertools import groupby, takewhile
 from teamgap.core.conditions import Loss
 from teamgap.core.panels import Alert, Cite, Value
 from teamgap.core.traits import PROGRAM
-from teamgap.core.wording import Figure, number, span, whole
+from teamgap.core.wording import Figure, counted, number, span, whole
 from teamgap.stats.cells import Cell, Difference, Team
 
 CONTRAST_COLUMNS = ("difference", "95% interval", "instances", "with missing at worst, at best")
+_WORTH_LEAVING_OUT = 40
 NOT_MEASURABLE = Figure("not measurable", value=None, measurable=False)
 
 
@@ -120,3 +121,11 @@ def _stretch(text: str, start: int, length: int) -> str:
     if len(text) > start + length:
         shown += "\u2026"
     return shown
+
+
+def without_its_middle(text: str, most: int) -> str:
+    """Shorten a long text, and say so. Its end stays, since a reply often ends with what was decided."""
+    half = most // 2
+    if len(text) <= most + _WORTH_LEAVING_OUT:
+        return text
+    return f"{text[:half]}\n[{counted(len(text) - 2 * half, 'character')} left out]\n{text[-half:]}"

@@ -1,4 +1,4 @@
-"""The chance that repeats and replay name the agent at fault, in a usual program. See docs/power.md."""
+"""The chance that repeats and replay name the agent at fault, in a usual program. See docs/methods.md."""
 
 import math
 from collections.abc import Iterator

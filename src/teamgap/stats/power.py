@@ -1,4 +1,4 @@
-"""The chance that a sample shows a loss, worked out from the tests that it will face. See docs/power.md."""
+"""The chance that a sample shows a loss, worked out from the tests that it will face. See docs/methods.md."""
 
 import math
 from bisect import bisect_left

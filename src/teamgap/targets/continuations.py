@@ -86,9 +86,3 @@ def steps_in(log: Mapping[int, Event]) -> list[Step]:
     """Return every reply of a log, with the turn of its question."""
     turns = reply_turns(log)
     return [Step(index, turns[index], event) for index, event in log.items() if isinstance(event, Reply)]
-
-
-def wording_of(reply: Reply) -> str:
-    """Return what a reply says and which tools it calls, without the ids that differ from one call to the next."""
-    calls = [f"{call.name}({call.arguments})" for call in reply.tool_calls]
-    return "\n".join(filter(None, [reply.text, *calls]))

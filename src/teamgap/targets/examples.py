@@ -1,6 +1,7 @@
 """The fix `examples:SEAT`, which shows an agent its own winning replies to other tasks."""
 
 from teamgap.core.conditions import Condition
+from teamgap.core.events import wording_of
 from teamgap.core.fixes.built_in import Weakness
 from teamgap.core.fixes.interventions import AddInstructions
 from teamgap.core.plan import Plan
@@ -9,7 +10,6 @@ from teamgap.experiment.screening import Candidate
 from teamgap.experiment.subject import Subject
 from teamgap.store.reader import Store
 from teamgap.store.traces import stored_requests
-from teamgap.targets.continuations import wording_of
 
 _SHOWN = 2
 _MOST_CHARACTERS = 1200

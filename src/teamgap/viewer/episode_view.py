@@ -15,7 +15,7 @@ from teamgap.core.stored_programs.names import TOOL_RESULTS
 from teamgap.reporting.archive import names_in
 from teamgap.reporting.excerpts import episode_panels
 from teamgap.reporting.summary import without_empty
-from teamgap.reporting.transcript import Entry, entries
+from teamgap.reporting.transcript import Entry, condition_in_words, stored_entries
 from teamgap.reporting.verdicts.blame_panels import blame_panels, marked
 from teamgap.reporting.wording import Names
 from teamgap.stats.measurable import measured
@@ -33,6 +33,7 @@ class _ShownEpisode:
     """One whole episode on the page."""
 
     result: Result
+    condition: str
     team: str
     before: Sequence[Entry]
     """The entries before the cut, in a fork and in its parent."""
@@ -59,7 +60,7 @@ def episode_page(store: Store, query: Query) -> str:
     seat, at = whole_number_in(query, "seat"), whole_number_in(query, "at")
     seats = _seat_labels(store, plan)
     if seat is not None and seat >= len(seats):
-        raise InputError(f"this episode has no seat {seat}")
+        raise InputError(f"this episode has no agent {seat}")
     results = [result]
     if plan.parent:
         results.append(store.result(plan.parent))
@@ -100,7 +101,7 @@ def _game(
     store: Store, result: Result, fork: Plan, names: Names, seat: int | None, at: int | None, is_opened: bool
 ) -> _ShownEpisode:
     plan, events = result.plan, store.events(result.plan.id)
-    shown = _entries(store, result, events, seat)
+    shown = stored_entries(store, plan, events, seat)
     blame = next((each for each in store.metadata.blames if each.id == plan.id), None)
     # Pictures, findings and blame show the truth, which no seat saw.
     if seat is not None:
@@ -119,6 +120,7 @@ def _game(
     sent += sum(len(text) for call in calls.values() for _, text in call.request)
     return _ShownEpisode(
         result=result,
+        condition=condition_in_words(plan, events, store.environment(plan.env)),
         team=team_name(names, plan.before, plan.team),
         before=shown[:cut],
         after=shown[cut:],
@@ -138,16 +140,6 @@ def _seat_labels(store: Store, plan: Plan) -> list[str]:
         return names
     env = store.environment(plan.env)
     return [env.seat_name(seat).removeprefix("seat ") if env else str(seat) for seat in range(len(plan.team))]
-
-
-def _entries(store: Store, result: Result, events: Mapping[int, Event], seat: int | None) -> list[Entry]:
-    return entries(
-        events,
-        len(result.plan.team),
-        seat,
-        store.metadata.seat_names(result.plan.env),
-        store.environment(result.plan.env),
-    )
 
 
 def _place_of(event: int, steps: Sequence[int]) -> int:

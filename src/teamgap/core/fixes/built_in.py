@@ -110,7 +110,7 @@ BUILT_IN_FIXES = {
         is_for_teams=True,
     ),
     "strong": BuiltInFix(
-        "{strong} takes the seat of {agent}",
+        "{strong} plays {agent}",
         lambda agent, strong: [SwapModel(agent, strong)],
         suits=lambda agent, team: True,
         needs_strong=True,

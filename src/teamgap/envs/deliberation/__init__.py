@@ -10,6 +10,7 @@ from teamgap.datasets.packaged import templates
 from teamgap.envs.deliberation import allocation, loading, menu, panels
 from teamgap.envs.deliberation.finding_notes import FINDING_NOTES
 from teamgap.envs.deliberation.grading import answer, baselines, grade, judge
+from teamgap.envs.deliberation.lines import log_lines
 from teamgap.envs.deliberation.paper import PAPER
 from teamgap.envs.deliberation.problem import DecisionProblem
 from teamgap.envs.deliberation.reference import REFERENCES
@@ -36,7 +37,7 @@ MENU: Environment[DecisionProblem, Any] = Environment(
             "that estimate, and show it the result before it proposes or decides.",
         ),
         "reveal-first": Condition(
-            "the rules post each seat's view before the talk",
+            "the rules post each agent's view before the talk",
             settings={"reveal_first": True},
             carry="Before the discussion starts, let code post every agent's private facts to the shared "
             "transcript. Do not leave it to the agents to tell them.",
@@ -49,6 +50,7 @@ MENU: Environment[DecisionProblem, Any] = Environment(
     baselines=baselines,
     answer=answer,
     episode_panels=panels.episode_panels,
+    log_lines=log_lines,
     run_panels=panels.run_panels,
     paper=PAPER,
     beside_score=("valid", "unreadable_share"),

@@ -5,6 +5,7 @@ from teamgap.core.environment import Environment
 from teamgap.datasets.packaged import templates
 from teamgap.envs.hidden_profile import grading
 from teamgap.envs.hidden_profile.finding_notes import FINDING_NOTES
+from teamgap.envs.hidden_profile.lines import log_lines
 from teamgap.envs.hidden_profile.loading import load
 from teamgap.envs.hidden_profile.reference import REFERENCES
 from teamgap.envs.hidden_profile.rules import play
@@ -25,7 +26,7 @@ HIDDEN_PROFILE = Environment(
     conditions={
         **LADDER,
         "reveal-first": Condition(
-            "the rules post each seat's facts before the talk",
+            "the rules post each agent's facts before the talk",
             settings={"reveal_first": True},
             carry="Before the discussion starts, let code post all that each agent knows to the shared "
             "transcript. Do not leave it to the agents to tell it.",
@@ -38,6 +39,7 @@ HIDDEN_PROFILE = Environment(
     answer=grading.answer,
     baselines=lambda task, _: {"a random vote": 1 / len(task.options)},
     episode_panels=grading.episode_panels,
+    log_lines=log_lines,
     run_panels=grading.run_panels,
     beside_score=("before", "hidden_spoken_share", "unreadable_share"),
     affordable={"rounds": 5},

@@ -58,7 +58,7 @@ class Access:
     def note_unread(self, url: URL, what: str) -> None:
         self._unseen = (
             f"the program calls {url.host} by {what}, which teamgap cannot read, so it would judge a part of the team. "
-            f"Have that agent use one of the APIs in docs/systems.md. {_if_no_model(url)}"
+            f"Have that agent use one of the APIs in docs/calls.md. {_if_no_model(url)}"
         )
 
     def note_http2(self, origin: URL) -> None:

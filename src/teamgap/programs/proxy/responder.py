@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 import orjson
 
-from teamgap.core.events import MUTED_AUTHOR, USER, Reply
+from teamgap.core.events import MUTED_AUTHOR, REJECTED, USER, Reply
 from teamgap.core.results import Spend
 from teamgap.core.rules.table import Question
 from teamgap.core.stored_programs.exchange import Exchange
@@ -34,8 +34,6 @@ from teamgap.wire.request import Body, Request
 
 # A run folder may be published, and these headers name an account or only fill it.
 _NOT_KEPT = re.compile("cookie|organization|project|account|workspace|^(?:cf-|server$|date$|alt-svc|strict-)", re.I)
-REJECTED = "rejected"
-"""How a call ends that the provider turned away for what it held. That is for the program to handle."""
 
 
 @dataclass

@@ -8,7 +8,14 @@ from typing import NamedTuple
 from teamgap.core.events import Noted, Reply
 from teamgap.core.fixes.interventions import VOTES, interventions_of
 from teamgap.core.plan import Plan
-from teamgap.core.stored_programs.names import ASKED_ALONE, NOT_AS_PLANNED, NOT_NEUTRAL, ONE_CALL, POOLED_RESULTS
+from teamgap.core.stored_programs.names import (
+    ASKED_ALONE,
+    NOT_AS_PLANNED,
+    NOT_NEUTRAL,
+    ONE_CALL,
+    POOLED_RESULTS,
+    TASK_AS_GIVEN,
+)
 from teamgap.core.stored_programs.seats import Seat
 from teamgap.core.text import as_text
 from teamgap.programs.attribution import flow
@@ -21,8 +28,6 @@ from teamgap.programs.tasks import Task
 from teamgap.store.reader import Store
 from teamgap.wire.format import Format
 from teamgap.wire.request import Body, Item, Request
-
-_TASK_HEADING = "The task, in the user's own words:"
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,7 @@ class Steering:
     """Why the condition cannot be played on this task. Nothing is then changed."""
     _fetched: dict[int, list[Item]] = field(default_factory=lambda: defaultdict(list))
     _notes: Notes = field(default_factory=lambda: Notes(POOLED_RESULTS))
-    _task_notes: Notes = field(default_factory=lambda: Notes(_TASK_HEADING))
+    _task_notes: Notes = field(default_factory=lambda: Notes(TASK_AS_GIVEN))
     _has_changed: bool = False
     _has_muted: bool = False
     _has_decided: bool = False

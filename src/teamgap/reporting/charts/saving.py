@@ -23,12 +23,12 @@ _ID = re.compile(r'( id="|href="#|url\(#)')
 def figure_of(chart: Drawing, titled: bool = True) -> "Figure":
     """Draw a chart as a matplotlib Figure."""
     _import_matplotlib()
-    from teamgap.reporting.charts import diagrams, figures, plates
+    from teamgap.reporting.charts import diagrams, figures, graphs, plates
 
     if isinstance(chart, Plate):
         return plates.plate(chart, titled)
     if isinstance(chart, Graph):
-        return diagrams.graph(chart, titled)
+        return graphs.graph(chart, titled)
     if chart.kind == "heat":
         return plates.plate(chart.as_plate(), titled)
     return (diagrams.steps if chart.kind == "steps" else figures.figure)(chart, titled)

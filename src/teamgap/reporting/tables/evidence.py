@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from teamgap.core.panels import Chart, Point, Rows
 from teamgap.core.stored_programs.names import SHORTFALL
-from teamgap.core.wording import dollars, number, span, with_span
+from teamgap.core.wording import dollars, number, span
+from teamgap.reporting.verdicts.failures import not_measurable_in_words
 from teamgap.reporting.wording import CONTRAST_COLUMNS, NOT_MEASURABLE, Names, between, difference_values
 from teamgap.stats.cells import Difference
 from teamgap.stats.shape import Shape
@@ -38,25 +39,11 @@ def losses_table(diagnoses: Sequence[Diagnosis], shape: Shape, names: Names) -> 
             if amount:
                 rows.append([loss.name, names(diagnosis.team), between(loss), *_amount_values(amount)])
     note = (
-        "Paired by instance. A negative loss is a gain. The intervals hold at every look at once, and allow for "
-        "several losses being tested, so they are wider than a single look would give."
+        "Paired by task. A negative loss is a gain. The intervals are widened, since several losses were "
+        "tested, and tested again as the sample grew."
     )
-    return Rows("What is lost", ["loss", "team", "between", *CONTRAST_COLUMNS], rows, note)
-
-
-def all_losses(diagnoses: Sequence[Diagnosis], names: Names) -> Rows:
-    """Return a table of losses with one row for each diagnosis."""
-    kinds = list(dict.fromkeys(name for each in diagnoses for name in each.losses))
-
-    def shown(amount: Amount | None) -> str:
-        if amount is None:
-            return ""
-        if not amount.measurable:
-            return NOT_MEASURABLE
-        return with_span(amount.interval())
-
-    rows = [[each.env, names(each.team), *(shown(each.losses.get(kind)) for kind in kinds)] for each in diagnoses]
-    return Rows("What is lost, with 95% intervals", ["environment", "team", *kinds], rows)
+    reasons = [reason for each in diagnoses for reason in not_measurable_in_words(each.not_measurable)]
+    return Rows("What is lost", ["loss", "team", "between", *CONTRAST_COLUMNS], rows, " ".join([note, *reasons]))
 
 
 def fixes_table(diagnoses: Sequence[Diagnosis], names: Names) -> Rows:
@@ -70,6 +57,6 @@ def fixes_table(diagnoses: Sequence[Diagnosis], names: Names) -> Rows:
             rows.append([trial.fix, names(diagnosis.team), stage, *gain, number(trial.calls), dollars(trial.cost)])
     note = (
         "The score with the fix on, minus with it off. Screening flatters the winner, so only its confirmation, "
-        "on fresh instances, is evidence. Calls and cost are for one episode with the fix on."
+        "on fresh plays, is evidence. Calls and cost are for one episode with the fix on."
     )
     return Rows("What each fix gains", ["fix", "team", "stage", *CONTRAST_COLUMNS, "calls", "cost"], rows, note)

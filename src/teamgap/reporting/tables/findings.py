@@ -9,13 +9,13 @@ from teamgap.stats.report.ladder import failures
 from teamgap.stats.shape import Shape
 
 
-def examples_table(cells: Cells, shape: Shape, names: Names, unit: str = "instance") -> Rows:
+def examples_table(cells: Cells, shape: Shape, names: Names) -> Rows:
     teams = {base_team(cell.team): cell.team for cell in cells.all}.values()
     rows: list[list[Value]] = []
     for team in teams:
         for example in examples_of_findings(cells, shape, team):
             result, kind = example.result, example.finding.kind if example.finding else ""
-            cite = Cite(f"{unit} {result.plan.instance}, score {number(result.score)}", result.plan.id, example.event)
+            cite = Cite(f"task {result.plan.instance}, score {number(result.score)}", result.plan.id, example.event)
             who = names.of(example.cell) if len(teams) > 1 else ""
             rows.append([kind, who, example.cell.label, example.frequency, cite, example.why])
     columns = ["finding", "team", "condition", "episodes", "clearest example", "why it matters"]

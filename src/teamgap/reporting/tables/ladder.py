@@ -50,7 +50,7 @@ def losses_table(cells: Cells, shape: Shape, names: Names) -> Rows:
         for loss, difference in team_losses(cells, shape, team):
             rows.append([loss.name, names(team), between(loss), *difference_values(difference)])
     note = (
-        "Paired by instance. A negative loss is a gain. The intervals of a team's losses are widened "
+        "Paired by task. A negative loss is a gain. The intervals of a team's losses are widened "
         "so that they hold together. On solo rungs, a mixed team's best member stands for it."
     )
     return Rows("What is lost", ["loss", "team", "between", *CONTRAST_COLUMNS], rows, note)
@@ -61,7 +61,7 @@ def fixes_table(cells: Cells, shape: Shape, names: Names) -> Rows:
         [cell.label, names(cell.team), shape.base(cell.label), *difference_values(effect)]
         for cell, effect in fix_effects(cells, shape).items()
     ]
-    note = "The score with the fix on, minus with it off, paired by instance. The intervals hold together."
+    note = "The score with the fix on, minus with it off, paired by task. The intervals hold together."
     return Rows("What each fix gains", ["fix", "team", "against", *CONTRAST_COLUMNS], rows, note)
 
 

@@ -9,7 +9,10 @@ from teamgap.core.panels import Edge, Graph, Node, Rows, Value
 from teamgap.core.results import Result
 from teamgap.core.stored_programs.answer_judge import CRITERIA
 from teamgap.core.text import as_text
-from teamgap.core.wording import Figure, counted, dollars, whole, with_span
+from teamgap.core.wording import Figure, counted, dollars, whole
+from teamgap.reporting.verdicts.verdict import in_points, points
+from teamgap.reporting.wording import without_its_middle
+from teamgap.stats.workflows.agents import ORDINARY
 from teamgap.stats.workflows.blame import Blame
 from teamgap.stats.workflows.diagnosis import Diagnosis
 
@@ -37,23 +40,23 @@ def seats_table(results: Sequence[Result]) -> Rows:
                 Figure(f"{cost / total:.0%}", value=cost / total) if total and cost is not None else "",
             ]
         )
-    columns = ["seat", "model", "calls", "tokens", "cost", "share of cost"]
-    return Rows(f"Seats, over {counted(len(played), 'play')} of the program as it is", columns, rows)
+    columns = ["agent", "model", "calls", "tokens", "cost", "share of cost"]
+    return Rows(f"Agents, over {counted(len(played), 'play')} of the program as it is", columns, rows)
 
 
-def agent_losses_table(diagnoses: Sequence[Diagnosis]) -> Rows:
-    rows: list[list[Value]] = [
-        [agent.name, with_span(agent.loss.interval()), agent.shown_by] for each in diagnoses for agent in each.seats
-    ]
-    note = (
-        "By replay, it is the part of the score that is lost where another reply to the same request would have won. "
-        "By a swap, it is what the team gains with another player in that place."
-    )
-    return Rows("What each agent loses, with 95% intervals", ["agent", "loss", "shown by"], rows, note)
+def agent_losses_table(diagnosis: Diagnosis) -> Rows:
+    rows: list[list[Value]] = []
+    for agent in diagnosis.seats:
+        loss = Figure(points(agent.loss), value=agent.loss.mean, low=agent.loss.low, high=agent.loss.high)
+        rows.append([agent.name, loss])
+    note = "That is the part of the score that is lost where another reply to the same request would have won."
+    if swapped := [agent.name for agent in diagnosis.seats if agent.shown_by == "swap"]:
+        note += f" For {swapped[0]}, it is what the team gains with another player in its place."
+    return Rows("What each agent loses", ["agent", "loss"], rows, note)
 
 
 def team_graph(results: Sequence[Result], diagnoses: Sequence[Diagnosis] = (), blames: Sequence[Blame] = ()) -> Graph:
-    """Return who told whom in the program as it is, with each seat's calls, cost and loss.
+    """Return who told whom in the program as it is, with each agent's loss or else its calls and cost.
 
     A seat that a diagnosis or a blame names is marked.
     """
@@ -63,21 +66,25 @@ def team_graph(results: Sequence[Result], diagnoses: Sequence[Diagnosis] = (), b
     ids = {result.plan.id for result in played}
     blamed = Counter(blame.seat for blame in blames if blame.outcome == "found" and blame.id in ids)
     for name, own in _parts_by_seat(played).items():
-        calls = counted(sum(part["calls"] for part in own), "call")
-        facts = [", ".join(dict.fromkeys(part["model"] for part in own)), f"{calls}, cost {dollars(_cost(own))}"]
         if name in losses:
-            facts.append(f"loses {counted(round(100 * losses[name]), 'point')}")
+            facts = [f"loses {counted(in_points(losses[name]), 'point')}"]
+        else:
+            calls = counted(sum(part["calls"] for part in own), "call")
+            facts = [", ".join(dict.fromkeys(part["model"] for part in own)), f"{calls}, cost {dollars(_cost(own))}"]
         if name in to_mend:
-            facts.append("the seat to mend")
+            facts.append("the agent to mend")
         if name in blamed:
             facts.append(f"blamed in {counted(blamed[name], 'task')}")
-        nodes.append(Node(name, facts, 1 if name in to_mend or name in blamed else losses.get(name, 0)))
+        weight = 1.0 if name in to_mend or name in blamed else 0.0
+        if losses.get(name, 0) > ORDINARY:
+            weight = max(weight, losses[name])
+        nodes.append(Node(name, facts, weight))
     told: Counter[tuple[str, str]] = Counter()
     for result in played:
         for source, target, count in result.grade.detail["told"]:
             told[source, target] += count
     edges = [Edge(source, target, f"{count:,}") for (source, target), count in told.items()]
-    note = f"Over {counted(len(played), 'play')} of the program as it is. An arrow counts the replies passed on."
+    note = f"Over {counted(len(played), 'play')} of the program as it is. A number counts the replies passed on."
     return Graph("Who told whom", nodes, edges, note)
 
 
@@ -89,14 +96,20 @@ def answer_table(result: Result, task_json: str | None) -> Rows:
         "answer": result.grade.detail.get("answer"),
         "expected": task.get("expected"),
     }
-    rows: list[list[Value]] = [[key, _shortened(as_text(text))] for key, text in texts.items() if text is not None]
+    rows: list[list[Value]] = [
+        [key, without_its_middle(as_text(text), _MOST_CHARACTERS)] for key, text in texts.items() if text is not None
+    ]
     return Rows("The answer", ["", ""], rows)
 
 
 def marks_table(result: Result) -> Rows:
     """Return what the judge made of each criterion."""
     rows: list[list[Value]] = [
-        [_shortened(mark["criterion"]), "yes" if mark["met"] else "no", _shortened(mark["reason"])]
+        [
+            without_its_middle(mark["criterion"], _MOST_CHARACTERS),
+            "yes" if mark["met"] else "no",
+            without_its_middle(mark["reason"], _MOST_CHARACTERS),
+        ]
         for mark in result.grade.detail.get(CRITERIA, ())
     ]
     return Rows("The judge's marks", ["criterion", "met", "the judge's reason"], rows)
@@ -117,7 +130,3 @@ def _parts_by_seat(results: Sequence[Result]) -> dict[str, list[dict[str, Any]]]
 def _cost(parts: Sequence[dict[str, Any]]) -> float | None:
     costs = [part["cost"] for part in parts]
     return None if None in costs else float(sum(costs))
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]} [\u2026]"

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from teamgap.core.panels import Chart, Point
+from teamgap.core.environment import AnyEnvironment
+from teamgap.core.panels import Chart, Point, Rows
 from teamgap.core.results import Result
 from teamgap.core.wording import counted, number
 from teamgap.reporting.examples import rung_cell
@@ -13,16 +14,21 @@ from teamgap.stats.shape import Shape
 from teamgap.stats.workflows.diagnosis import Diagnosis
 
 
-def steps_chart(diagnosis: Diagnosis, results: Sequence[Result], shape: Shape, team: str, unit: str) -> Chart:
+def on_the_ladder(results: Sequence[Result]) -> list[Result]:
+    """Leave out the later stages. They play the team again, and its score must match the loss beside it."""
+    return [result for result in results if result.stage not in ("repeat", "swap", "screening")]
+
+
+def steps_chart(diagnosis: Diagnosis, results: Sequence[Result], shape: Shape, team: str) -> Chart:
     """Return a bar for each rung, and one for the confirmed fix. `results` are all those of the variant."""
     on_ladder = without_confirmations(results, [diagnosis])
-    # Later stages play the team again, and its bar must match the loss beside it.
-    cells = Cells(result for result in on_ladder if result.stage not in ("repeat", "swap", "screening"))
+    cells = Cells(on_the_ladder(on_ladder))
     rungs = dict.fromkeys(rung for loss in shape.losses for rung in (loss.above, loss.below) if rung)
     played = {rung: cell for rung in rungs if (cell := rung_cell(cells, shape, diagnosis.team, rung)) and cell.scores}
     common = set.intersection(*(set(cell.scores) for cell in played.values())) if played else set()
     points = list(_rung_points(diagnosis, shape, played, common, team)) if common else []
-    note = f"Mean scores on the {counted(len(common), unit)} that every rung scored. Orange is lost at that step."
+    note = f"Mean scores on the {counted(len(common), 'task')} that every step scored; 0.25 is 25 points."
+    note += " Orange is lost at that step."
     if any(score > 1 for cell in played.values() for score in cell.scores.values()):
         note += " A score above 1 counts as 1."
     used = {result.plan.id for result in on_ladder}
@@ -33,7 +39,7 @@ def steps_chart(diagnosis: Diagnosis, results: Sequence[Result], shape: Shape, t
         score = fmean(min(1, each) for each in mended.scores.values())
         label = f"wins back {number(gain.mean)}"
         points.append(Point(team, f"with {mended.label}", score, label=label, start=score - gain.mean))
-        note += f" Green is what the fix adds to the team's score on {counted(gain.instances, f'fresh {unit}')}."
+        note += f" Green is what the fix adds to the team's score on {counted(gain.instances, 'fresh task')}."
     return Chart(f"Down the ladder: {team}", "steps", "", "score", points, note=note)
 
 
@@ -59,3 +65,13 @@ def _rung_points(
             start = means.get(loss.above, score)
         change = f"gains {number(-amount.mean)}" if round(amount.mean, 2) < 0 else f"loses {number(amount.mean)}"
         yield Point(team, loss.below, score, label=f"{loss.name} {change}", start=start)
+
+
+def steps_table(env: AnyEnvironment | None, shape: Shape) -> Rows:
+    """Say what each bar of the chart stands for, where the game's code is at hand."""
+    rows = []
+    for loss in shape.losses:
+        if env and loss.below in env.conditions:
+            rows.append([loss.below, env.conditions[loss.below].about, loss.name])
+    note = "Each step adds one difficulty to the one above it. Together they are the ladder."
+    return Rows("From one agent to the team", ["step", "who plays", "a drop here is due to"], rows, note)

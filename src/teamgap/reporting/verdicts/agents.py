@@ -5,53 +5,37 @@ from collections.abc import Iterator
 from teamgap.core.patterns import HABITS
 from teamgap.core.stored_programs.names import SIMULATED_USER
 from teamgap.core.wording import counted
-from teamgap.reporting.verdicts.failures import failures_in_words, not_measurable_in_words
-from teamgap.reporting.verdicts.verdict import LIMITS, MEANINGS, Tone, Verdict
+from teamgap.reporting.verdicts.failures import no_answer_in_words, not_measurable_in_words
+from teamgap.reporting.verdicts.fixes import fix_in_words
+from teamgap.reporting.verdicts.verdict import LIMITS, MEANINGS, Tone, Verdict, in_points, points
 from teamgap.reporting.wording import Names
 from teamgap.stats.workflows.agents import is_at_fault
-from teamgap.stats.workflows.diagnosis import NEGLIGIBLE, AgentLoss, Amount, Diagnosis, Repeats
+from teamgap.stats.workflows.diagnosis import NEGLIGIBLE, AgentLoss, Diagnosis, Repeats
 
 
 def agent_verdict(diagnosis: Diagnosis, repeated: Repeats) -> Verdict:
     headline, tone = _headline(diagnosis, repeated)
-    sentences = [
+    notes = [
         *_beside_the_program(diagnosis, repeated),
         *_cause(diagnosis),
         *_out_of_reach(diagnosis, repeated),
-        *_crashes(diagnosis),
+        *no_answer_in_words(diagnosis.crashes),
     ]
     if not diagnosis.fix:
-        sentences += not_measurable_in_words(diagnosis.not_measurable)
+        notes += _without_a_fix(diagnosis)
     if diagnosis.limit in ("calls", "stopped"):
-        sentences.append(LIMITS[diagnosis.limit])
-    return Verdict(
-        diagnosis.env,
-        headline,
-        sentences,
-        tone,
-        _fix(diagnosis, repeated),
-        diagnosis.carry or "",
-        section=diagnosis.variant,
-        team=diagnosis.team,
-        cause=diagnosis.cause,
-        standing=_standing(diagnosis, repeated),
-        habit=_habit(diagnosis),
-        example=diagnosis.examples[0] if diagnosis.examples else None,
-    )
+        notes.append(LIMITS[diagnosis.limit])
+    fix = ""
+    if diagnosis.tried:
+        fix = fix_in_words(diagnosis, repeated.score, "%" if repeated.is_all_or_nothing else "")
+    example = diagnosis.examples[0] if diagnosis.examples else None
+    return Verdict(_standing(diagnosis, repeated), headline, tone, _habit(diagnosis), example, fix, notes=notes)
 
 
 def member_in_words(diagnosis: Diagnosis, names: Names) -> Iterator[str]:
     """Say which member of a mixed team loses a game."""
     if guilty := _shown_at_fault(diagnosis):
         yield f"The member to mend is {names.agent(guilty.name)}. {_loss_in_words(guilty)}"
-
-
-def points(amount: Amount) -> str:
-    return f"{_whole(amount.mean)} points ({_whole(amount.low)} to {_whole(amount.high)})"
-
-
-def _whole(share: float | None) -> int:
-    return round(100 * (share or 0))
 
 
 def _likeliest(diagnosis: Diagnosis) -> AgentLoss | None:
@@ -82,9 +66,10 @@ def _standing(diagnosis: Diagnosis, repeated: Repeats) -> str:
     if not repeated.tasks:
         return f"{diagnosis.env} has no task that could be searched."
     if repeated.is_all_or_nothing:
-        team, alone = f"wins {repeated.score:.0%} of {tasks}", f"wins {diagnosis.alone or 0:.0%}"
+        team, alone = f"wins {in_points(repeated.score)}% of {tasks}", f"wins {in_points(diagnosis.alone)}%"
     else:
-        team, alone = f"scores {_whole(repeated.score)} of 100 points on {tasks}", f"scores {_whole(diagnosis.alone)}"
+        team = f"scores {in_points(repeated.score)} of 100 points on {tasks}"
+        alone = f"scores {in_points(diagnosis.alone)}"
     if diagnosis.alone is None:
         return f"{diagnosis.env} {team}."
     return f"{diagnosis.env} {team}. One agent with all the tools {alone}."
@@ -156,7 +141,7 @@ def _out_of_reach(diagnosis: Diagnosis, repeated: Repeats) -> Iterator[str]:
     else:
         yield (
             f"No play won {len(diagnosis.never_won)} of the {repeated.tasks} tasks. That is "
-            f"{_whole(diagnosis.never_won_loss)} points, which replay cannot place, since it needs a better play to "
+            f"{in_points(diagnosis.never_won_loss)} points, which replay cannot place, since it needs a better play to "
             "compare with."
         )
     if diagnosis.fix or diagnosis.seat is not None:
@@ -171,20 +156,15 @@ def _out_of_reach(diagnosis: Diagnosis, repeated: Repeats) -> Iterator[str]:
         yield "Read those tasks and their expected answers."
 
 
-def _crashes(diagnosis: Diagnosis) -> Iterator[str]:
-    if diagnosis.crashes:
-        plays = counted(sum(diagnosis.crashes.values()), "task")
-        yield f"The program gave no answer in {plays}, for a score of 0. {failures_in_words(diagnosis.crashes)}"
-
-
-def _fix(diagnosis: Diagnosis, repeated: Repeats) -> str:
-    trial = diagnosis.confirmation
-    if trial is None:
-        tried = ", ".join(each.fix for each in diagnosis.tried if each.gain.measurable)
-        return f"No fix is confirmed. Tried: {tried}." if tried else ""
-    gain = f"{_whole(trial.gain.mean):+} points, {_whole(trial.gain.low)} to {_whole(trial.gain.high)}"
-    if not diagnosis.fix:
-        return f"No fix is confirmed. {trial.fix} looked good, but not on fresh plays ({gain})."
-    unit = "%" if repeated.is_all_or_nothing else ""
-    change = f"{_whole(trial.plain_score)}{unit} becomes {_whole(trial.score)}{unit}"
-    return f"Fix: {trial.about.rstrip('.')} ({trial.fix}). {change} ({gain}), on fresh plays."
+def _without_a_fix(diagnosis: Diagnosis) -> Iterator[str]:
+    if diagnosis.seat is None:
+        yield from not_measurable_in_words(diagnosis.not_measurable)
+        return
+    # The agent was named without the ladder, whose own gaps stand under its table.
+    fixes = {each.fix for each in diagnosis.tried}
+    yield from not_measurable_in_words({name: why for name, why in diagnosis.not_measurable.items() if name in fixes})
+    if diagnosis.limit not in ("calls", "stopped"):
+        yield (
+            f"Next, edit the prompt or code of {diagnosis.seat} yourself, and test that with "
+            "`teamgap compare`. Or let `teamgap improve` search for an instruction."
+        )

@@ -4,15 +4,17 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from teamgap.core.events import Asked, Event, Reply, Returned, Said, Told, seen_by
-from teamgap.core.wording import counted, dollars, number, with_span
+from teamgap.core.wording import counted, dollars
+from teamgap.reporting.verdicts.verdict import in_points, points
+from teamgap.reporting.wording import without_its_middle
 from teamgap.stats.workflows.blame import Blame
 from teamgap.stats.workflows.drops import LARGE_DROP
 
 _MOST_TOLD, _MOST_CHARACTERS = 3, 1200
 _WHY_NONE = {
     "lost-from-the-start": "Played again from its start, it does little better, and no message lowers its expected "
-    f"score by {LARGE_DROP} or more.",
-    "no-large-drop": f"No message lowers its expected score by {LARGE_DROP} or more.",
+    f"score by {in_points(LARGE_DROP)} points or more.",
+    "no-large-drop": f"No message lowers its expected score by {in_points(LARGE_DROP)} points or more.",
     "same-replies": "Every continuation gave the same replies as the episode, word for word, so nothing can be learnt "
     "by playing on. Play it with agents that vary, such as at a temperature above 0.",
     "limit": "The limit was reached before the answer was clear. To go on, raise --max-continuations.",
@@ -37,19 +39,21 @@ def sentences(blame: Blame) -> list[str]:
     if blame.reason:
         said = [_WHY_NONE[blame.reason]]
         if blame.curve and blame.curve[0].kept == 0 and blame.reason != "same-replies":
-            said.append(f"From the start, the expected score is {with_span(blame.curve[0])}.")
+            said.append(f"Played again from the start, it scores {points(blame.curve[0])}.")
     else:
-        pairs = counted(blame.drop.n if blame.drop else 0, "fresh continuation")
-        said = [
-            f"The expected score is {with_span(blame.before_interval)} before this message, and "
-            f"{with_span(blame.after_interval)} after it.",
-            f"That is a drop of {with_span(blame.drop)}, on {pairs} from each side.",
-        ]
+        said = list(_drop_in_words(blame))
     cost = "at an unknown cost" if blame.cost is None else f"for {dollars(blame.cost)}"
     said.append(f"It took {counted(blame.continuations, 'continuation')} and {counted(blame.calls, 'call')}, {cost}.")
     if blame.unscored:
         said.append(f"Left out for having no score: {counted(blame.unscored, 'continuation')}.")
     return said
+
+
+def _drop_in_words(blame: Blame) -> Iterator[str]:
+    if blame.before_interval and blame.after_interval and blame.drop:
+        before, after = points(blame.before_interval), points(blame.after_interval)
+        yield f"Played on from just before that reply, it scores {before}, and from just after it, {after}."
+        yield f"That is a drop of {points(blame.drop)}, on {counted(blame.drop.n, 'fresh play')} from each side."
 
 
 def quotations(blame: Blame, log: Mapping[int, Event]) -> Iterator[tuple[str, str]]:
@@ -58,11 +62,11 @@ def quotations(blame: Blame, log: Mapping[int, Event]) -> Iterator[tuple[str, st
         return
     told = told_before(log, blame.event, blame.seat_number)
     if told:
-        yield f"What {blame.seat_name} had last been told", "\n".join(map(_shortened, told[-_MOST_TOLD:]))
-    yield f"The message (event {blame.event})", _shortened(blame.text or "(empty)")
+        yield f"What {blame.seat_name} had last been told", "\n".join(map(_quoted, told[-_MOST_TOLD:]))
+    yield f"Its reply in {blame.turn_name}", _quoted(blame.text)
     if other := blame.alternative:
-        title = f"Another reply from the same point, which went on to score {number(other.score)}"
-        yield f"{title} (episode {other.episode})", _shortened(other.text or "(empty)")
+        title = f"Another reply from the same point, which went on to score {in_points(other.score)} points"
+        yield f"{title} (episode {other.episode})", _quoted(other.text)
 
 
 def told_before(log: Mapping[int, Event], reply: int, seat: int) -> list[str]:
@@ -95,7 +99,7 @@ def tally(blames: Sequence[Blame]) -> list[str]:
         lines.append(f"{env}: a message is named in {len(found)} of {episodes} episodes.")
         if found:
             seats, turns = blamed_seats(found), blamed_turns(found)
-            lines.append("  By seat: " + ", ".join(f"{seat} ({count})" for seat, count in seats))
+            lines.append("  By agent: " + ", ".join(f"{seat} ({count})" for seat, count in seats))
             lines.append("  By turn: " + ", ".join(f"{turn} ({count})" for turn, count in turns))
     return lines
 
@@ -111,8 +115,5 @@ def blamed_turns(found: Sequence[Blame]) -> list[tuple[str, int]]:
     return list(Counter(str(blame.turn_name) for blame in in_order).items())
 
 
-def _shortened(text: str) -> str:
-    if len(text) <= _MOST_CHARACTERS:
-        return text
-    half = _MOST_CHARACTERS // 2
-    return f"{text[:half]}\n[{counted(len(text) - 2 * half, 'character')} left out]\n{text[-half:]}"
+def _quoted(text: str | None) -> str:
+    return without_its_middle(text or "(empty)", _MOST_CHARACTERS)

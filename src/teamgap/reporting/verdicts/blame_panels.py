@@ -6,21 +6,19 @@ from dataclasses import replace
 
 from teamgap.core.events import Event, Reply
 from teamgap.core.panels import Chart, Cite, Panel, Point, Rows, Value
-from teamgap.core.traits import instance_word
 from teamgap.core.wording import number, out_of, with_span
 from teamgap.reporting.transcript import Entry
 from teamgap.reporting.verdicts.blame import blamed_seats, blamed_turns, headline, sentences
 from teamgap.stats.workflows.blame import Blame
 
 BLAMED = "before and after the blamed reply"
-_LONGEST_QUOTE = 400
 
 
 def run_panels(blames: Sequence[Blame]) -> list[Panel]:
     """Return the episodes that were searched, and how often each seat and turn is blamed."""
     rows: list[list[Value]] = []
     for blame in blames:
-        episode = Cite(f"{blame.env}, {instance_word(blame.team)} {blame.instance}", blame.id, blame.event or 0)
+        episode = Cite(f"{blame.env}, task {blame.instance}", blame.id, blame.event or 0)
         scores = [with_span(each) if each else "" for each in (blame.before_interval, blame.after_interval)]
         rows.append([episode, blame.condition, number(blame.score), headline(blame), *scores])
     columns = ["episode", "condition", "score", "answer", "expected before", "expected after"]
@@ -35,8 +33,8 @@ def run_panels(blames: Sequence[Blame]) -> list[Panel]:
 
 
 def blame_panels(blame: Blame, log: Mapping[int, Event]) -> list[Panel]:
-    """Return one episode's curve, the blamed reply beside a better one, and links to its continuations."""
-    return [_curve(blame, log), _replies(blame), _continuations(blame)]
+    """Return one episode's curve, and links to its continuations."""
+    return [_curve(blame, log), _continuations(blame)]
 
 
 def marked(entries: Sequence[Entry], blame: Blame | None) -> list[Entry]:
@@ -46,7 +44,7 @@ def marked(entries: Sequence[Entry], blame: Blame | None) -> list[Entry]:
     at = next((entry for entry in entries if entry.index - blame.event in (0, 1)), None)
     if at is None or at.seat != blame.seat_number:
         return list(entries)
-    lost = replace(at, heading=f"{at.heading}: the episode was lost here, in {blame.turn_name}", is_blamed=True)
+    lost = replace(at, heading=f"{at.heading}: the episode was lost here", is_blamed=True, better=blame.alternative)
     return [lost if entry is at else entry for entry in entries]
 
 
@@ -67,15 +65,6 @@ def _replies_before(blame: Blame, event: int, log: Mapping[int, Event]) -> int:
     return kept + sum(isinstance(each, Reply) for index, each in log.items() if start <= index < event)
 
 
-def _replies(blame: Blame) -> Rows:
-    rows: list[list[Value]] = []
-    if blame.event is not None:
-        rows.append([Cite("as played", blame.id, blame.event), number(blame.score), _quoted(blame.text or "")])
-    if other := blame.alternative:
-        rows.append([Cite("played again", other.episode, other.event), number(other.score), _quoted(other.text)])
-    return Rows("The reply, and another from the same point", ["", "score", "reply"], rows)
-
-
 def _continuations(blame: Blame) -> Rows:
     rows: list[list[Value]] = []
     for point in blame.curve:
@@ -83,9 +72,3 @@ def _continuations(blame: Blame) -> Rows:
         ends = [Cite(number(score), episode, point.event or 0) for score, episode in (ranked[-1], ranked[0])]
         rows.append([str(point.kept), with_span(point), str(len(ranked)), *ends])
     return Rows("Continuations", ["replies kept", "expected score", "played", "best", "worst"], rows, folded=True)
-
-
-def _quoted(text: str) -> str:
-    if len(text) > _LONGEST_QUOTE:
-        return f"{text[:_LONGEST_QUOTE]} [\u2026]"
-    return text or "(empty)"

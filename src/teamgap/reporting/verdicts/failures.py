@@ -19,6 +19,12 @@ def crashes_in_words(cells: Sequence[Cell]) -> Iterator[str]:
         yield f"Episodes that ended with no answer, and score 0: {where}. {failures_in_words(failures)}"
 
 
+def no_answer_in_words(crashes: Mapping[str, int]) -> Iterator[str]:
+    if crashes:
+        tasks = counted(sum(crashes.values()), "task")
+        yield f"The program gave no answer in {tasks}, for a score of 0. {failures_in_words(crashes)}"
+
+
 def failures_in_words(failures: Mapping[str, int]) -> str:
     ranked = Counter(failures).most_common()
     sentences = [f"In {count:,}, {failure.rstrip('.')}." for failure, count in ranked[:_MOST_NAMED]]

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from teamgap.core.fixes.interventions import AddInstructions, AgentId, title_of
 from teamgap.core.panels import Panel, Rows
-from teamgap.core.traits import instance_word
-from teamgap.core.wording import counted, number, span
+from teamgap.core.wording import counted
 from teamgap.reporting.verdicts import savings
+from teamgap.reporting.verdicts.fixes import adding
+from teamgap.reporting.verdicts.verdict import Tone, Verdict, points, signed_points, subject_of
 from teamgap.reporting.wording import Names
 from teamgap.stats.workflows.improvement import Fate, Improvement, TextSearch
 
@@ -25,10 +27,17 @@ _LIMITS = {
 }
 
 
-def headline(found: Improvement) -> str:
+def improvement_verdict(found: Improvement, names: Names) -> Verdict:
+    standing = f"{subject_of(names, found.team, found.variant)} was searched for improvements."
+    tone: Tone = "clear" if found.outcome == "confirmed" else "open"
+    edits = [adding(AddInstructions(_agent(seat), text)) for seat, text in found.prompts.items()]
+    return Verdict(standing, _headline(found), tone, edits=edits, notes=_notes(found, names))
+
+
+def _headline(found: Improvement) -> str:
     parts = []
     if found.prompts and found.text_search:
-        parts.append(f"a text for {_seats(found.prompts)} gains {number(found.text_search.gain.mean)}")
+        parts.append(f"a text for {_seats(found.prompts)} gains {points(found.text_search.gain)}")
     if found.seating and found.seating_search:
         parts.append(savings.headline(found.seating_search))
     if parts:
@@ -41,14 +50,13 @@ def headline(found: Improvement) -> str:
     return "Nothing better was found."
 
 
-def sentences(found: Improvement, names: Names) -> list[str]:
-    """Say what the searches did. Every figure is from the instances that confirm."""
-    unit = instance_word(found.team)
-    said = _text_sentences(found.text_search, unit) if found.text_search else []
+def _notes(found: Improvement, names: Names) -> list[str]:
+    """Say what the searches did. Every figure is from the tasks that confirm."""
+    said = _text_sentences(found.text_search) if found.text_search else []
     if search := found.seating_search:
         if found.prompts:
-            said.append("Cheaper seatings were set against the team with that text.")
-        said += savings.sentences(search, names, len(found.team), unit)
+            said.append("Cheaper teams were set against the team with that text.")
+        said += savings.sentences(search, names, len(found.team))
         if search.outcome == "too-small" and _LIMITS[search.limit] not in said:
             said.append(_LIMITS[search.limit])
     return said
@@ -81,17 +89,15 @@ def improvement_panels(improvements: Sequence[Improvement], names: Names) -> lis
     ]
 
 
-def _text_sentences(search: TextSearch, unit: str) -> list[str]:
+def _text_sentences(search: TextSearch) -> list[str]:
     said = [f"{search.reflector} was asked for {counted(len(search.proposals), 'text')}."]
     if rejected := sum(each.fate == "holds-an-answer" for each in search.proposals):
         said.append(f"Rejected for holding a task's answer: {rejected}.")
     if unreadable := sum(each.fate == "unreadable" for each in search.proposals):
         said.append(f"Replies with no usable fenced block: {unreadable}.")
     if interval := search.gain.interval():
-        said.append(
-            f"The best, for {_seats(search.chosen)}, changed the score by {number(interval.mean, signed=True)} "
-            f"({span(interval)}) on {counted(interval.n, f'fresh {unit}')}."
-        )
+        tested = f"The best, for {_seats(search.chosen)}, was tested on {counted(interval.n, 'fresh task')}"
+        said.append(f"{tested}." if search.outcome == "confirmed" else f"{tested} ({signed_points(interval)}).")
         if search.gain.missing:
             said.append(f"{counted(search.gain.missing, 'episode')} with no score counted against it in the test.")
         if search.left_out:
@@ -119,5 +125,9 @@ def _why_none_was_tried(search: TextSearch) -> str | None:
     return "Every text that could be read holds a task's answer"
 
 
+def _agent(seat: str) -> AgentId:
+    return int(seat) if seat.isdecimal() else seat
+
+
 def _seats(texts: dict[str, str]) -> str:
-    return " and ".join(f"seat {seat}" if seat.isdecimal() else seat for seat in texts)
+    return " and ".join(title_of(_agent(seat)) for seat in texts)

@@ -1,7 +1,8 @@
 """What is shown of a search for a cheaper seating: sentences, score against cost, and the seatings that were tried."""
 
 from teamgap.core.panels import Chart, Panel, Point, Rows
-from teamgap.core.wording import Figure, counted, dollars, number, span, whole
+from teamgap.core.wording import Figure, counted, dollars, number, whole
+from teamgap.reporting.verdicts.verdict import points
 from teamgap.reporting.wording import Names
 from teamgap.stats.workflows.diagnosis import Amount
 from teamgap.stats.workflows.seating import Downgrade, Savings, Seating, Tried, Unit, frontier
@@ -11,21 +12,19 @@ _PRESENT = (100.0, 0.0)
 
 
 def headline(savings: Savings) -> str:
-    return f"a cheaper seating saves {savings.saving.mean:.0%} of the {savings.unit}"
+    return f"a cheaper team saves {savings.saving.mean:.0%} of the {savings.unit}"
 
 
-def sentences(savings: Savings, names: Names, seats: int, instance_word: str) -> list[str]:
+def sentences(savings: Savings, names: Names, seats: int) -> list[str]:
     """Say what the search found. Every figure is from the instances that confirm."""
+    margin = f"{100 * savings.margin:g} points"
     last, change, said = savings.last_attempt, savings.change.interval(), []
     if last and change:
-        measured = (
-            f"changed the score by {number(change.mean, signed=True)} ({span(change)}) "
-            f"on {counted(change.n, f'fresh {instance_word}')}"
-        )
+        measured = f"changed the score by {points(change)} on {counted(change.n, 'fresh task')}"
         if savings.outcome == "confirmed":
             said += [
-                f"The seating is: {in_words(last.seating, names)}.",
-                f"It {measured}, which is within the margin of {savings.margin:g}.",
+                f"The change is: {in_words(last.seating, names)}.",
+                f"It {measured}, which is within the margin of {margin}.",
                 f"It saves {_percent(savings.saving)}: {_cost(last.cost, savings.unit)} an episode, "
                 f"against {_cost(last.present_cost, savings.unit)}.",
             ]
@@ -33,13 +32,13 @@ def sentences(savings: Savings, names: Names, seats: int, instance_word: str) ->
                 said.append(f"To play it again on a run of the present team: {_fork_command(last.seating[0], seats)}")
         else:
             said.append(
-                f"The last seating to be tested ({in_words(last.seating, names)}) {measured}. "
-                f"It was not shown to save and to stay within the margin of {savings.margin:g}."
+                f"The last change to be tested ({in_words(last.seating, names)}) {measured}. "
+                f"It was not shown to save and to stay within the margin of {margin}."
             )
     elif savings.outcome == "none":
-        said.append(f"No seating both cost less and kept within {savings.margin:g} of the present score.")
+        said.append(f"No team both cost less and kept within {margin} of the present score.")
     if savings.missing:
-        said.append(f"{counted(savings.missing, 'episode')} with no score counted against the cheaper seatings.")
+        said.append(f"{counted(savings.missing, 'episode')} with no score counted against the cheaper teams.")
     if savings.unit != "dollars":
         said.append(f"Cost is counted in {savings.unit}, since a price is unknown or the present team is free.")
     return said
@@ -88,25 +87,25 @@ def _chart(savings: Savings, names: Names, team: str) -> Chart:
     last = savings.last_attempt
     latest = {each.seating: each for each in [*savings.tried, *filter(None, [last])] if each.present_cost}
     places = {seating: _place(each) for seating, each in latest.items()}
-    points = [Point("the present team", *_PRESENT)]
+    plotted = [Point("the present team", *_PRESENT)]
     if last and last.seating in places:
         series = "confirmed" if savings.outcome == "confirmed" else "tested afresh, not confirmed"
         x, y = places[last.seating]
-        points.append(
+        plotted.append(
             Point(f"{series}: {in_words(last.seating, names)}", x, y, savings.change.low, savings.change.high)
         )
-    points += [
+    plotted += [
         Point("tried in the search", *place, context=True)
         for seating, place in places.items()
         if not last or seating != last.seating
     ]
-    points += [Point(_FRONTIER, *place, context=True) for place in frontier([_PRESENT, *places.values()])]
+    plotted += [Point(_FRONTIER, *place, context=True) for place in frontier([_PRESENT, *places.values()])]
     return Chart(
         f"Score against cost for {team}",
         "scatter",
         f"{savings.unit}, as % of the present team's",
         "score, minus the present team's",
-        points,
+        plotted,
         {"margin": -savings.margin},
         "Faint points, and the frontier through them, rest on few episodes. Quote only a point with an interval.",
         outlines=(_FRONTIER,),

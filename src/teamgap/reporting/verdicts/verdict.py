@@ -1,13 +1,18 @@
-"""What is said of one team, and the sentences that all verdicts share."""
+"""What is said of one team, and the words that all verdicts share."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from teamgap.core.traits import traits_of
+from teamgap.core.wording import Estimated, counted
+from teamgap.reporting.wording import Names
 from teamgap.stats.cells import Team
-from teamgap.stats.workflows.diagnosis import DecidingRequest
+from teamgap.stats.workflows.diagnosis import Amount, DecidingRequest
 
 Tone = Literal["loss", "clear", "open"]
+
+SCALE = "A point is 1% of the full score. A range is a 95% interval for the true figure."
 MEANINGS = {
     "competence": "It falls short on the task itself, before any teamwork is needed.",
     "retrieval": "The team does not fetch what one agent with all the tools does.",
@@ -17,28 +22,55 @@ MEANINGS = {
 }
 LIMITS = {
     "calls": "Raise --max-calls and run the same command to go on.",
-    "instances": "The file has no more {unit}s.",
+    "instances": "The file has no more tasks.",
     "stopped": "The budget or a model stopped it early. Mend that, and run the command again.",
     None: "",
 }
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """What is said of one team in one variant."""
+class Edit:
+    """One thing for the reader to change."""
 
-    subject: str
+    step: str
+    text: str = ""
+    """What is to be pasted in, exactly as it was tested."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What is said of one team in one variant, in the order in which it is said."""
+
+    standing: str
+    """Who played, and how well."""
     headline: str
-    sentences: Sequence[str] = ()
     tone: Tone = "open"
-    fix: str = ""
-    carry: str = ""
-    section: str = ""
-    """The title of the section that holds its evidence."""
-    team: Team = ()
-    cause: str | None = None
-    standing: str = ""
-    """How the team does. Where there is one, it is said first, and names the subject."""
     habit: str = ""
-    """What the agent at fault does."""
+    """What the agent or the team at fault does."""
     example: DecidingRequest | None = None
+    fix: str = ""
+    edits: Sequence[Edit] = ()
+    notes: Sequence[str] = ()
+
+
+def in_points(share: float | None) -> int:
+    """Round as the tables do, so that their 0.93 is never 92 here."""
+    return round(100 * round(share or 0, 2))
+
+
+def points(amount: Amount | Estimated) -> str:
+    return f"{counted(in_points(amount.mean), 'point')} ({in_points(amount.low)} to {in_points(amount.high)})"
+
+
+def points_the_other_way(amount: Amount | Estimated) -> str:
+    """Word a negative difference as a positive one."""
+    return points(Amount(mean=-(amount.mean or 0), low=-(amount.high or 0), high=-(amount.low or 0)))
+
+
+def signed_points(amount: Amount | Estimated) -> str:
+    return f"{in_points(amount.mean):+} points, {in_points(amount.low)} to {in_points(amount.high)}"
+
+
+def subject_of(names: Names, team: Team, variant: str) -> str:
+    """Open a sentence on a team. A program goes by its own name."""
+    return f"In {variant}, a team of {names(team)}" if traits_of(team).is_seated_by_user else variant

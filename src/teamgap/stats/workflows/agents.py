@@ -1,4 +1,4 @@
-"""Each agent's part of a team's loss, and when one is named. docs/diagnosis.md gives the method."""
+"""Each agent's part of a team's loss, and when one is named. docs/methods.md gives the method."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence

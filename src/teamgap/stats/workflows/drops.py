@@ -1,4 +1,4 @@
-"""Searches a noisy curve for the step at which it drops, and confirms that step. docs/blame.md gives the method.
+"""Searches a noisy curve for the step at which it drops, and confirms that step. docs/methods.md gives the method.
 
 Point k is the episode with its first k replies kept, so reply k lies between points k and k + 1.
 """

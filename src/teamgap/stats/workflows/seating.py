@@ -1,4 +1,4 @@
-"""Sets a seating's score and cost against the present team's. docs/improve.md gives the method."""
+"""Sets a seating's score and cost against the present team's. docs/methods.md gives the method."""
 
 import math
 from collections.abc import Sequence

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from teamgap.core.events import Event
+from teamgap.core.events import Event, wording_of
 from teamgap.core.results import CONTINUATION, Result, Spend
 from teamgap.core.wording import counted
 from teamgap.experiment.rounds import Procedure, Round
 from teamgap.stats.intervals import mean_interval
 from teamgap.stats.workflows.blame import Alternative, Blame, BlameOutcome, CurvePoint, Reason, curve_point
 from teamgap.stats.workflows.drops import LARGE_DROP, Draw, DropTest, search
-from teamgap.targets.continuations import Case, LogOf, Step, steps_in, wording_of
+from teamgap.targets.continuations import Case, LogOf, Step, steps_in
 
 FIRST_DRAWS = 4
 FEWEST_CONTINUATIONS = 2 * FIRST_DRAWS

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from teamgap.core.events import wording_of
 from teamgap.core.results import Result
 from teamgap.stats.workflows.agents import Credit, share_due
-from teamgap.targets.continuations import Case, Step, wording_of
+from teamgap.targets.continuations import Case, Step
 
 
 class Placed(NamedTuple):

@@ -10,10 +10,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from teamgap.core.events import Asked, Event, Reply, Returned, Said, Told, seen_by
+from teamgap.core.events import Asked, Event, Reply, Returned, Said, Told, seen_by, wording_of
 from teamgap.core.patterns import Pattern, Source
 from teamgap.stats.workflows.diagnosis import DecidingRequest, QuotedReply
-from teamgap.targets.continuations import Case, Step, steps_in, wording_of
+from teamgap.targets.continuations import Case, Step, steps_in
 from teamgap.workflows.diagnose.pairs import PlayPair
 
 _WORD = re.compile(r"\d+(?:[.,:]\d+)*|[^\W\d]{3,}")
