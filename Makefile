@@ -11,7 +11,7 @@ PROGRAMS_NEED := .venv-frameworks/.programs .venv-crewai/.programs .venv-clouds/
 .PHONY: demo demo-system test test-slow lint test-lowest test-real benchmark bytecode
 
 demo: .venv/.base
-	$(BIN)/teamgap diagnose -m ref:secretive --out runs/demo
+	$(BIN)/teamgap diagnose hidden-profile -m ref:secretive,rate=0.5 --out runs/demo
 
 demo-system: .venv/.base .venv-refunds/.installed
 	$(BIN)/python examples/refunds/standin.py \
@@ -33,9 +33,11 @@ lint: .venv/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-real: .venv/.real bytecode .venv-refunds/.installed $(TOOLS)/ollama/bin $(TOOLS)/llama.cpp/bin $(PROGRAMS_NEED)
-	@command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } \
-		|| { echo "make test-real needs chromium on PATH"; exit 1; }
+test-real: .venv/.real bytecode .venv-refunds/.installed $(TOOLS)/ollama/bin $(TOOLS)/llama.cpp/bin $(TOOLS)/geckodriver/bin \
+		$(PROGRAMS_NEED)
+	@{ command -v chromium && command -v chromedriver && command -v firefox-esr; } >/dev/null \
+		|| { apt-get update -qq && apt-get install -y -qq chromium chromium-driver firefox-esr >/dev/null; } \
+		|| { echo "make test-real needs chromium, chromedriver and firefox-esr on PATH"; exit 1; }
 	@kpsewhich booktabs.sty lmodern.sty >/dev/null 2>&1 || { apt-get update -qq \
 		&& apt-get install -y -qq --no-install-recommends texlive-latex-recommended lmodern >/dev/null; } \
 		|| { echo "make test-real needs pdflatex, with booktabs and lmodern"; exit 1; }
@@ -99,7 +101,9 @@ $(LOWEST)/.test: pyproject.toml constraints.txt
 	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/versions.txt --group test
 	touch $@
 
+$(TOOLS)/ollama/bin $(TOOLS)/llama.cpp/bin: BUILD := =*=cpu*
+
 # Each gets a prefix of its own: in a shared one, Ollama loads llama.cpp's libraries and crashes.
 $(TOOLS)/%/bin:
 	@command -v micromamba >/dev/null || { echo "make test-real needs micromamba, to install $*"; exit 1; }
-	micromamba create --yes --quiet --prefix $(TOOLS)/$* --channel conda-forge '$*=*=cpu*'
+	micromamba create --yes --quiet --prefix $(TOOLS)/$* --channel conda-forge '$*$(BUILD)'

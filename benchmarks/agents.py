@@ -22,9 +22,9 @@ from teamgap.core.events import Asked, Event, Reply
 from teamgap.core.fixes.built_in import TeamProfile
 from teamgap.core.plan import Plan
 from teamgap.core.results import Result, Spend
+from teamgap.core.stored_programs.rungs import RUNGS
 from teamgap.experiment.sampling import Account
 from teamgap.experiment.screening import Candidate
-from teamgap.programs.conditions import RUNGS
 from teamgap.stats.workflows.diagnosis import Diagnosis
 from teamgap.targets.program import ProgramTarget
 from teamgap.workflows.diagnose.procedure import Inquiry, diagnosis_of

@@ -90,12 +90,12 @@ class Environments:
         if source == FROM_PYTHON:
             raise InputError(
                 f"this run's {name} was handed over from Python; hand it over again, "
-                "or in `grade` and `fork` name it with --allow MODULE:NAME"
+                "or in `grade`, `fork` and `blame` name it with --allow MODULE:NAME"
             )
         if self._load is None:
             raise InputError(
                 f"this run was made elsewhere, and its {name} is the code {source}; if you trust that, name it again, "
-                "in `grade` and `fork` with --allow"
+                "in `grade`, `fork` and `blame` with --allow"
             )
         if self.add(self._load(source), source) != name:
             raise InputError(f"{source} is no longer named {name}; restore its name, or use a new --out")

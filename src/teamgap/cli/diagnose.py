@@ -16,6 +16,7 @@ from teamgap.cli.progress import LiveProgress
 from teamgap.cli.verdicts import show_verdicts
 from teamgap.cost.preview import Preview
 from teamgap.engine.options import DEFAULT_CONCURRENCY, watching
+from teamgap.reporting.cautions import warnings_of
 from teamgap.reporting.tables.seats import agent_losses_table
 from teamgap.reporting.verdicts.diagnosis import diagnosis_verdict
 from teamgap.stats.workflows.diagnosis import Diagnosis
@@ -82,7 +83,7 @@ def diagnose(
         summary = replace(summary_of(outcome), diagnoses=diagnoses)
         for diagnosis in diagnoses:
             if diagnosis.seats:
-                terminal.show_table(agent_losses_table(diagnosis))
-        show_ending(outcome, summary.warnings(), report)
+                terminal.show_table(replace(agent_losses_table(diagnosis), title="The points that each agent loses"))
+        show_ending(outcome, warnings_of(summary), report)
         show_verdicts([diagnosis_verdict(each, summary) for each in diagnoses])
     stop_if(outcome.stops)

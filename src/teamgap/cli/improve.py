@@ -13,6 +13,7 @@ from teamgap.cli.progress import LiveProgress
 from teamgap.cli.verdicts import show_verdicts
 from teamgap.cost.preview import Preview
 from teamgap.engine.options import DEFAULT_CONCURRENCY, watching
+from teamgap.reporting.cautions import warnings_of
 from teamgap.reporting.verdicts.improve import improvement_verdict
 from teamgap.stats.workflows.improvement import Improvement
 from teamgap.stats.workflows.seating import DEFAULT_MARGIN
@@ -80,6 +81,6 @@ def improve(
             if each.fixes:
                 terminal.show(["", "To play it again, add this to the study file or system file:", ""])
                 terminal.show(each.fixes.splitlines())
-        show_ending(outcome, summary.warnings(), report)
+        show_ending(outcome, warnings_of(summary), report)
         show_verdicts([improvement_verdict(each, summary.names) for each in improvements])
     stop_if(outcome.stops)

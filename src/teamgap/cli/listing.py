@@ -36,7 +36,7 @@ def listing() -> Iterator[str]:
 
 
 def _system_lines() -> Iterator[str]:
-    from teamgap.programs.conditions import RUNGS
+    from teamgap.core.stored_programs.rungs import RUNGS
 
     fixes = {f"{name}:SEAT": fix.condition("SEAT", "the --strong model") for name, fix in BUILT_IN_FIXES.items()}
     yield from _condition_lines("conditions", RUNGS)

@@ -7,6 +7,7 @@ from teamgap.cli import terminal
 from teamgap.cli.previews import show_preview
 from teamgap.cost.preview import Preview
 from teamgap.reporting.archive import summarise
+from teamgap.reporting.cautions import warnings_of
 from teamgap.reporting.summary import Summary
 
 
@@ -17,7 +18,7 @@ def conclude(outcome: Run | Preview, report: bool) -> None:
         return
     summary = summary_of(outcome)
     terminal.show_sections(summary.sections(full=False))
-    show_ending(outcome, summary.warnings(), report)
+    show_ending(outcome, warnings_of(summary), report)
     stop_if(outcome.stops)
 
 

@@ -45,9 +45,9 @@ class Loss:
 LADDER = {
     "solo-full": Condition("one agent, one merged view", "full", solo=True),
     "solo-split": Condition("one agent, all the partial views", "pooled", solo=True),
-    "team-pooled": Condition("a team, every seat has all the partial views", "pooled"),
-    "team": Condition("a team, each seat has its own view", "own"),
-    "team-full": Condition("a team, every seat has the merged view", "full"),
+    "team-pooled": Condition("a team, each agent has all the partial views", "pooled"),
+    "team": Condition("a team, each agent has its own view", "own"),
+    "team-full": Condition("a team, each agent has the merged view", "full"),
 }
 GAP = Loss("collaboration gap", "solo-full", "team")
 LOSSES = (

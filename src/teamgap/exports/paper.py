@@ -11,6 +11,7 @@ from teamgap.exports.methods import methods
 from teamgap.exports.summary import PlacedTable, named_table, records, summary_tables
 from teamgap.exports.tables import write_flat_csv, write_text
 from teamgap.reporting.archive import damage, summarise
+from teamgap.reporting.cautions import warnings_of
 from teamgap.reporting.charts.saving import pdf
 from teamgap.reporting.destinations import check_destination
 from teamgap.reporting.paper.exhibit import Exhibit, sentences
@@ -36,7 +37,7 @@ def write_paper(
     found = exhibits(summary, with_published, capabilities)
     paragraph = methods(store, judge, has_t_intervals=bool(found))
     found += _other_tables(store, judge, tables, found)
-    main = write_exhibits(out, found, paragraph, summary.warnings())
+    main = write_exhibits(out, found, paragraph, warnings_of(summary))
     if problems := damage(store):
         raise StoreError(problems[0])
     return main

@@ -104,7 +104,7 @@ class Setup:
 
     def check_trust(self, labels: Iterable[str]) -> None:
         """Refuse an agent by which a folder from elsewhere would choose code to import, or where a key is sent."""
-        how = "with -m, or in `grade` and `fork` with --allow"
+        how = "with -m, or in `grade`, `fork` and `blame` with --allow"
         for label in sorted(self.cast.recalled.intersection(labels)):
             spec = self.cast.specs[label]
             is_risky = not spec.traits.trusted or spec.options.key or spec.options.url or spec.extras

@@ -6,19 +6,10 @@ from teamgap.core.conditions import GAP, Condition, Loss
 from teamgap.core.errors import InputError
 from teamgap.core.fixes.built_in import BUILT_IN_FIXES, team_fixes
 from teamgap.core.fixes.interventions import EVERY_AGENT, AddInstructions, Intervention, Mute, SwapModel
-from teamgap.core.stored_programs.names import ONE_CALL, SHORTFALL, SIMULATED_USER, SOLO
+from teamgap.core.stored_programs.names import SHORTFALL, SIMULATED_USER
 from teamgap.programs.attribution.names import seat_name
 from teamgap.programs.system_file import System, SystemFix
 from teamgap.wire.formats import PROVIDERS
-
-RUNGS = {
-    "solo-full": Condition("your one agent with all the tools", "full", solo=True, settings={"who": SOLO}),
-    "solo-split": Condition(
-        "one call, with every tool result that the team got", "pooled", solo=True, settings={"who": ONE_CALL}
-    ),
-    "team-pooled": Condition("the program, each request also carrying the other seats' tool results", "pooled"),
-    "team": Condition("the program as it is", "own"),
-}
 
 
 def ladder_of(system: System) -> tuple[Loss, list[Loss]]:

@@ -18,11 +18,12 @@ from teamgap.core.rules.judging import NoUsableAnswer
 from teamgap.core.rules.table import Rules, Table
 from teamgap.core.stored_programs.answer_judge import ANSWER_JUDGE_PROMPTS, CRITERIA, RUBRIC_JUDGE_PROMPTS
 from teamgap.core.stored_programs.names import CHANGED, CRASHED, DID_NOT_END, SOLO, TOOL_RESULTS
+from teamgap.core.stored_programs.rungs import RUNGS
 from teamgap.core.text import as_text
 from teamgap.engine.agent_pool import AgentPool
 from teamgap.engine.player import Player
 from teamgap.programs.attribution.finding_notes import FINDING_NOTES
-from teamgap.programs.conditions import RUNGS, built_in_fix, fixes_of, ladder_of
+from teamgap.programs.conditions import built_in_fix, fixes_of, ladder_of
 from teamgap.programs.runtime.definition import definition_of
 from teamgap.programs.scoring import judging
 from teamgap.programs.scoring import rules as scoring

@@ -10,6 +10,7 @@ from teamgap.core.errors import StoreError
 from teamgap.core.panels import Drawing, Panel
 from teamgap.core.results import Spend
 from teamgap.reporting.archive import damage, run_names, summarise
+from teamgap.reporting.cautions import warnings_of
 from teamgap.reporting.charts import saving as charts
 from teamgap.reporting.excerpts import Excerpt, cites_in, excerpts
 from teamgap.reporting.leaderboard import leaderboards
@@ -65,7 +66,7 @@ class _Episodes:
 def run_report(store: Store, judge: str | None = None) -> RunReport:
     """Read all that a page shows of one run."""
     summary = summarise(store, judge)
-    cautions = damage(store) + summary.warnings()
+    cautions = damage(store) + warnings_of(summary)
     try:
         spend = store.total_spend()
     except StoreError:

@@ -1,6 +1,5 @@
 """Puts a run's results into sections of tables and charts, for the terminal and the report alike."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -8,8 +7,8 @@ from teamgap.core.behaviours import Observed, analysis_of, judge_of
 from teamgap.core.environment import AnyEnvironment
 from teamgap.core.panels import Chart, Graph, Panel, Plate, Rows
 from teamgap.core.results import Result
+from teamgap.core.stored_programs.rungs import RUNGS
 from teamgap.core.traits import instance_word, traits_of
-from teamgap.core.wording import counted
 from teamgap.reporting.own_panels import own_panels
 from teamgap.reporting.paper.relay import hand_over_table
 from teamgap.reporting.tables import evidence, findings, ladder, pairs, relay, seats, steps
@@ -19,11 +18,9 @@ from teamgap.reporting.tables.reliability import reliability_tables
 from teamgap.reporting.tables.vote import vote_table
 from teamgap.reporting.tables.whatif import what_if_table
 from teamgap.reporting.verdicts import blame_panels
-from teamgap.reporting.verdicts.failures import crashes_in_words, not_measurable_in_words
 from teamgap.reporting.verdicts.improve import improvement_panels
 from teamgap.reporting.wording import Names
-from teamgap.stats.cells import Cells, Team, by_variant, metric_means
-from teamgap.stats.measurable import not_measurable
+from teamgap.stats.cells import Cells, Team, by_variant
 from teamgap.stats.report.audit import Gradings
 from teamgap.stats.report.ladder import without_confirmations
 from teamgap.stats.report.whatif import across_instances
@@ -34,7 +31,6 @@ from teamgap.stats.workflows.diagnosis import Diagnosis
 from teamgap.stats.workflows.improvement import Improvement
 
 BLAME_TITLE = "Where episodes were lost"
-_OFTEN_UNREADABLE = 0.1
 
 
 @dataclass(frozen=True)
@@ -104,7 +100,7 @@ class Summary:
 
     def stands_as_diagnosed(self, variant: str) -> bool:
         """Whether a variant was diagnosed, and has gained nothing but forks since."""
-        return bool(self._diagnoses_of(variant)) and not any(
+        return bool(self.diagnoses_of(variant)) and not any(
             each.plan.id in self.later and not each.plan.parent and each.plan.variant == variant
             for each in self.results
         )
@@ -123,7 +119,7 @@ class Summary:
 
     def of_programs(self, variant: str) -> list[Result]:
         """Return a variant's episodes, if a user's program played them."""
-        return [each for each in _of_programs(self.results) if each.plan.variant == variant]
+        return [each for each in played_by_programs(self.results) if each.plan.variant == variant]
 
     def sections(self, full: bool = True) -> list[Section]:
         """Return the variants' sections and the audit. Without `full`, only what a terminal shows."""
@@ -167,12 +163,12 @@ class Summary:
         if not self.stands_as_diagnosed(variant):
             return list(results)
         forks = [each for each in results if each.plan.id in self.later]
-        return without_confirmations(self._before_the_verdict(results), self._diagnoses_of(variant)) + forks
+        return without_confirmations(self._before_the_verdict(results), self.diagnoses_of(variant)) + forks
 
     def _before_the_verdict(self, results: Iterable[Result]) -> list[Result]:
         return [each for each in results if each.plan.id not in self.later]
 
-    def _diagnoses_of(self, variant: str) -> list[Diagnosis]:
+    def diagnoses_of(self, variant: str) -> list[Diagnosis]:
         return [each for each in self.diagnoses if each.variant == variant]
 
     def _blame_sections(self) -> list[Section]:
@@ -192,7 +188,7 @@ class Summary:
     def _variant_sections(self, variant: str, results: Sequence[Result], full: bool) -> list[Section]:
         """Return a variant's section. Where it has grown since its diagnosis, a second one pools all of it."""
         earlier = self._before_the_verdict(results)
-        if self.stands_as_diagnosed(variant) or not (earlier and self._diagnoses_of(variant)):
+        if self.stands_as_diagnosed(variant) or not (earlier and self.diagnoses_of(variant)):
             return [self._variant_section(variant, results, full)]
         as_diagnosed = replace(self, results=earlier)._variant_section(variant, earlier, full)
         pooled = replace(self, diagnoses=())._variant_section(variant, results, full)
@@ -203,7 +199,7 @@ class Summary:
         env_name = all_results[0].plan.env
         env, unit = self.environments[env_name], self.unit(env_name)
         cells, shape, names = Cells(results), self.shape(env_name), self.names.in_environment(env_name)
-        diagnoses, as_diagnosed = self._diagnoses_of(variant), self.stands_as_diagnosed(variant)
+        diagnoses, as_diagnosed = self.diagnoses_of(variant), self.stands_as_diagnosed(variant)
         if as_diagnosed:
             # A diagnosis chose when to stop, and intervals for a fixed size would not hold for it.
             effects = [evidence.losses_table(diagnoses, shape, names), evidence.fixes_table(diagnoses, names)]
@@ -235,15 +231,17 @@ class Summary:
 
         of_programs, by_team = self.of_programs(variant), {}
         panels: list[Panel] = [] if as_diagnosed else [ladder.ladder_chart(cells, shape, names)]
+        conditions = env.conditions if env else {}
+        rungs = steps.steps_table(RUNGS if of_programs else conditions, shape)
         for each in diagnoses:
-            chart = self._with_models(steps.steps_chart(each, all_results, shape, names(each.team)))
+            by_rung = [self._with_models(steps.steps_chart(each, all_results, shape, names(each.team))), rungs]
             by_agent: list[Panel] = [seats.team_graph(of_programs, [each], self.blames), seats.agent_losses_table(each)]
-            # An agent's part comes from other plays than the ladder's, so the two are kept apart.
             if of_programs and each.seats:
+                # The verdict rests on the agents' parts, so the ladder stays among the tables.
                 by_team[each.team] = without_empty(by_agent)
-                panels.append(chart)
+                panels += by_rung
             else:
-                by_team[each.team] = without_empty([chart, steps.steps_table(env, shape), *by_agent])
+                by_team[each.team] = without_empty([*by_rung, *by_agent])
         if not diagnoses:
             panels.append(seats.team_graph(of_programs, (), self.blames))
         panels += [
@@ -263,65 +261,6 @@ class Summary:
 
     def _with_models(self, panel: Panel) -> Panel:
         return replace(panel, models=self.models) if isinstance(panel, Chart) else panel
-
-    def warnings(self) -> list[str]:
-        """Say what a reader must know before trusting the numbers."""
-        found = [*self.notices, *self._unscored_warnings()]
-        cut_off = sum(result.play.cut_off for result in self.played)
-        if cut_off:
-            calls = sum(result.play.calls for result in self.played)
-            found.append(f"{cut_off:,} of {calls:,} replies were cut off, by max_tokens or by the limit on size.")
-        lost = sum(1 for result in self.played if result.play.context_lost)
-        if lost:
-            found.append(
-                f"In {counted(lost, 'episode')} the server's count of prompt tokens stopped growing while the "
-                "history grew. It may be dropping old turns: raise its context size."
-            )
-        found += self._unreadable_warnings()
-        found += self._program_warnings()
-        stand = self.diagnoses and all(self.stands_as_diagnosed(each.variant) for each in self.diagnoses)
-        if self.sized_by_diagnosis and not stand:
-            found.append(
-                "A diagnosis chose when to stop, so the tables' intervals, made for a fixed size, may be narrow."
-            )
-        return found
-
-    def _program_warnings(self) -> list[str]:
-        found: list[str] = []
-        for variant, results in by_variant(_of_programs(self.played)).items():
-            cells, shape = Cells(results), self.shape(results[0].plan.env)
-            said = {name for diagnosis in self._diagnoses_of(variant) for name in diagnosis.not_measurable}
-            played = {None, *(cell.label for cell in cells.whole)}
-            shape = replace(shape, losses=[loss for loss in shape.losses if {loss.above, loss.below} <= played])
-            reasons = {name: reason for name, reason in not_measurable(shape, cells).items() if name not in said}
-            found += [*crashes_in_words(shape.ordered(cells.all)), *not_measurable_in_words(reasons)]
-        return found
-
-    def _unscored_warnings(self) -> list[str]:
-        """Count the episodes of each status that has no score, and give their commonest problem."""
-        problems: dict[str, Counter[str]] = defaultdict(Counter)
-        explained = {cell.label for cell in Cells(self.played).all if cell.not_measurable}
-        for result in self.played:
-            if result.status != "scored" and not (result.status == "unmeasurable" and result.plan.label in explained):
-                problems[result.status][result.problem] += 1
-        found = []
-        for status, counts in problems.items():
-            cause, _ = counts.most_common(1)[0]
-            ending = f": {cause}" if cause else "."
-            found.append(f"{counted(counts.total(), 'episode')} {status}, in no mean{ending}")
-        return found
-
-    def _unreadable_warnings(self) -> list[str]:
-        """Name the teams whose replies were often unreadable, so that a format failure is not taken for bad play."""
-        shares = metric_means(
-            self.results, "unreadable_share", lambda result: (result.plan.variant, self.names(result.plan.team))
-        )
-        return [
-            f"{team} on {variant}: {share:.0%} of its replies were not in the format asked for, and count as "
-            "bad play. Read some before trusting the scores."
-            for (variant, team), share in shares.items()
-            if share > _OFTEN_UNREADABLE
-        ]
 
 
 def search_title(variant: str) -> str:
@@ -361,5 +300,5 @@ def _tables_among(panels: Iterable[Panel]) -> list[Rows]:
     return [panel for panel in panels if isinstance(panel, Rows)]
 
 
-def _of_programs(results: Sequence[Result]) -> list[Result]:
+def played_by_programs(results: Sequence[Result]) -> list[Result]:
     return [each for each in results if not traits_of(each.plan.team).is_seated_by_user]

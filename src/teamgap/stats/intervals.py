@@ -1,4 +1,4 @@
-"""The statistics of a sample of fixed size. Callers pass one value for each instance. See docs/diagnosis.md."""
+"""The statistics of a sample of fixed size. Callers pass one value for each instance. See docs/methods.md."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Intervals for a sample that is looked at several times as it grows. docs/diagnosis.md gives the method."""
+"""Intervals for a sample that is looked at several times as it grows. docs/methods.md gives the method."""
 
 import math
 from collections.abc import Sequence

@@ -62,10 +62,7 @@ def test_each_seat_shows_what_it_loses():
     results = [replace(result, grade=grade) for result in cell("team", "p", [0] * 4)]
     diagnosis = Diagnosis(env="e", team=("p",), variant="e", seats=[AgentLoss(name="a", loss=Amount(mean=0.31))])
     graph = seats.team_graph(results, [diagnosis])
-    assert [node.facts[1:] for node in graph.nodes] == [
-        ["8 calls, cost $1.00", "loses 31 points"],
-        ["8 calls, cost $1.00"],
-    ]
+    assert [node.facts for node in graph.nodes] == [["loses 31 points"], ["m", "8 calls, cost $1.00"]]
     assert graph.edges == [Edge("a", "b", "12")]
 
 
@@ -80,4 +77,15 @@ def test_the_seats_that_were_proved_are_marked():
     ]
     graph = seats.team_graph(results, [diagnosis], blames)
     marks = [(node.facts[2:], node.weight) for node in graph.nodes]
-    assert marks == [(["the seat to mend"], 1), (["blamed in 1 task"], 1), ([], 0)]
+    assert marks == [(["the agent to mend"], 1), (["blamed in 1 task"], 1), ([], 0)]
+
+
+def test_twelve_agents_get_one_lane_a_side_and_no_label_overlaps_another():
+    names = [f"agent-{number}" for number in range(12)]
+    edges = [Edge(*pair, "1,200") for name in names[1:] for pair in ((names[0], name), (name, names[0]))]
+    figure = charts.figure_of(Graph("t", [Node(name, ["loses 0 points"]) for name in names], edges))
+    (axes,) = figure.axes
+    assert sum(line.get_marker() == "o" for line in axes.lines) == 2
+    boxes = [text.get_window_extent() for text in axes.texts if text.get_text() == "1,200"]
+    assert len(boxes) == len(edges) and not any(one.overlaps(other) for one, other in permutations(boxes, 2))
+    assert all(figure.bbox.contains(box.x0, box.y0) and figure.bbox.contains(box.x1, box.y1) for box in boxes)

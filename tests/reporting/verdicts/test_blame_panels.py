@@ -24,8 +24,9 @@ def test_the_curve_marks_the_blamed_reply_and_both_pages_link_to_the_better_one(
     report, better = teamgap.report(run).read_text(), blame.alternative.episode
     for page in (report, viewed):
         (entry,) = re.findall(r'<div class="entry[^"]* blamed".*?(?=<div class="entry)', page, re.DOTALL)
-        assert "I forget." in entry and SLIP not in page and "replies kept</text>" in page
-    (anchor,) = re.findall(rf'href="#(e{better}-\d+)">played again', report)
+        assert "I forget." in entry and "went on to score 100 points" in entry
+        assert SLIP not in page and "replies kept</text>" in page
+    (anchor,) = re.findall(rf'href="#(e{better}-\d+)">Read that play', report)
     assert f'id="{anchor}"' in report and f"/episode?id={better}" in viewed
     assert listed.count("/episode?id=") == 1 and "1 of 1 episodes match" in listed
     assert len(set(re.findall(r"/episode\?id=(\w+)", forks)) - {blame.id}) == blame.continuations

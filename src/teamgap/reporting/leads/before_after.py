@@ -141,7 +141,7 @@ def _requests(one: _Step, other: _Step) -> tuple[Side, Side]:
     def own_parts(step: _Step, rest: _Step) -> str:
         return "\n\n".join(f"[{part.title}]\n{part.text}" for part in step.request if part not in rest.request)
 
-    return _texts(f"Sent to {one.agent}", own_parts(one, other), own_parts(other, one))
+    return _texts(f"What differs in the request to {one.agent}", own_parts(one, other), own_parts(other, one))
 
 
 def _texts(heading: str, without: str, fixed: str) -> tuple[Side, Side]:

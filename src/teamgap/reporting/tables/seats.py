@@ -10,7 +10,7 @@ from teamgap.core.results import Result
 from teamgap.core.stored_programs.answer_judge import CRITERIA
 from teamgap.core.text import as_text
 from teamgap.core.wording import Figure, counted, dollars, whole
-from teamgap.reporting.verdicts.verdict import in_points, points
+from teamgap.reporting.verdicts.verdict import in_points
 from teamgap.reporting.wording import without_its_middle
 from teamgap.stats.workflows.agents import ORDINARY
 from teamgap.stats.workflows.blame import Blame
@@ -47,9 +47,10 @@ def seats_table(results: Sequence[Result]) -> Rows:
 def agent_losses_table(diagnosis: Diagnosis) -> Rows:
     rows: list[list[Value]] = []
     for agent in diagnosis.seats:
-        loss = Figure(points(agent.loss), value=agent.loss.mean, low=agent.loss.low, high=agent.loss.high)
-        rows.append([agent.name, loss])
-    note = "That is the part of the score that is lost where another reply to the same request would have won."
+        mean, low, high = (in_points(share) for share in (agent.loss.mean, agent.loss.low, agent.loss.high))
+        text = f"{mean} ({low} to {high})"
+        rows.append([agent.name, Figure(text, value=agent.loss.mean, low=agent.loss.low, high=agent.loss.high)])
+    note = "In points: the part of the score that is lost where another reply to that request would have won."
     if swapped := [agent.name for agent in diagnosis.seats if agent.shown_by == "swap"]:
         note += f" For {swapped[0]}, it is what the team gains with another player in its place."
     return Rows("What each agent loses", ["agent", "loss"], rows, note)

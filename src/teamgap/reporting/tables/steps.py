@@ -1,11 +1,12 @@
 """The chart of a diagnosis: the score falling down the ladder, and what the fix wins back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
-from teamgap.core.environment import AnyEnvironment
+from teamgap.core.conditions import Condition
 from teamgap.core.panels import Chart, Point, Rows
 from teamgap.core.results import Result
+from teamgap.core.traits import traits_of
 from teamgap.core.wording import counted, number
 from teamgap.reporting.examples import rung_cell
 from teamgap.stats.cells import Cell, Cells
@@ -31,6 +32,8 @@ def steps_chart(diagnosis: Diagnosis, results: Sequence[Result], shape: Shape, t
     note += " Orange is lost at that step."
     if any(score > 1 for cell in played.values() for score in cell.scores.values()):
         note += " A score above 1 counts as 1."
+    if diagnosis.repeated and not traits_of(diagnosis.team).is_seated_by_user:
+        note += " The verdict's score for the team is from further plays of the tasks."
     used = {result.plan.id for result in on_ladder}
     fresh = Cells(result for result in results if result.plan.id not in used)
     mended = next((cell for cell in fresh.all if cell.label == diagnosis.fix and cell.scores), None)
@@ -67,11 +70,11 @@ def _rung_points(
         yield Point(team, loss.below, score, label=f"{loss.name} {change}", start=start)
 
 
-def steps_table(env: AnyEnvironment | None, shape: Shape) -> Rows:
-    """Say what each bar of the chart stands for, where the game's code is at hand."""
+def steps_table(conditions: Mapping[str, Condition], shape: Shape) -> Rows:
+    """Say what each bar of the chart stands for."""
     rows = []
     for loss in shape.losses:
-        if env and loss.below in env.conditions:
-            rows.append([loss.below, env.conditions[loss.below].about, loss.name])
+        if loss.below in conditions:
+            rows.append([loss.below, conditions[loss.below].about, loss.name])
     note = "Each step adds one difficulty to the one above it. Together they are the ladder."
     return Rows("From one agent to the team", ["step", "who plays", "a drop here is due to"], rows, note)

@@ -7,7 +7,7 @@ from teamgap.core.stored_programs.names import SIMULATED_USER
 from teamgap.core.wording import counted
 from teamgap.reporting.verdicts.failures import no_answer_in_words, not_measurable_in_words
 from teamgap.reporting.verdicts.fixes import fix_in_words
-from teamgap.reporting.verdicts.verdict import LIMITS, MEANINGS, Tone, Verdict, in_points, points
+from teamgap.reporting.verdicts.verdict import LIMITS, Tone, Verdict, in_points, meaning_of, points
 from teamgap.reporting.wording import Names
 from teamgap.stats.workflows.agents import is_at_fault
 from teamgap.stats.workflows.diagnosis import NEGLIGIBLE, AgentLoss, Diagnosis, Repeats
@@ -126,8 +126,9 @@ def _beside_the_program(diagnosis: Diagnosis, repeated: Repeats) -> Iterator[str
 
 
 def _cause(diagnosis: Diagnosis) -> Iterator[str]:
-    if diagnosis.cause:
-        yield f"The kind of loss is {diagnosis.cause}. {MEANINGS[diagnosis.cause]}"
+    """The ladder asks only about tool results, so what the deciding replies show goes before it."""
+    if diagnosis.cause and diagnosis.pattern not in HABITS:
+        yield f"The kind of loss is {diagnosis.cause}. {meaning_of(diagnosis.cause, diagnosis.team)}"
 
 
 def _out_of_reach(diagnosis: Diagnosis, repeated: Repeats) -> Iterator[str]:

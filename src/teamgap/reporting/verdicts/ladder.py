@@ -8,7 +8,7 @@ from teamgap.reporting.verdicts.agents import member_in_words
 from teamgap.reporting.verdicts.control import control_in_words
 from teamgap.reporting.verdicts.failures import no_answer_in_words, not_measurable_in_words
 from teamgap.reporting.verdicts.fixes import fix_in_words
-from teamgap.reporting.verdicts.verdict import LIMITS, MEANINGS, Tone, Verdict, in_points, points, subject_of
+from teamgap.reporting.verdicts.verdict import LIMITS, Tone, Verdict, in_points, meaning_of, points, subject_of
 from teamgap.reporting.wording import Names
 from teamgap.stats.shape import Shape
 from teamgap.stats.workflows.diagnosis import NEGLIGIBLE, Amount, Diagnosis
@@ -30,7 +30,7 @@ def ladder_verdict(diagnosis: Diagnosis, names: Names, shape: Shape) -> Verdict:
     if diagnosis.limit and (_is_open(diagnosis) or (has_loss and not diagnosis.fix)):
         notes.append(LIMITS[diagnosis.limit])
     fix = fix_in_words(diagnosis, diagnosis.together) if has_loss else ""
-    habit = MEANINGS.get(diagnosis.cause or "", "")
+    habit = meaning_of(diagnosis.cause, diagnosis.team)
     return Verdict(_standing(diagnosis, names), headline, tone, habit, fix=fix, notes=notes)
 
 
@@ -112,7 +112,8 @@ def _other_losses(diagnosis: Diagnosis) -> Iterator[str]:
         yield f"The loss to {diagnosis.cause} is {points(diagnosis.losses[diagnosis.cause])}."
     for name in diagnosis.causes:
         if name != diagnosis.cause:
-            yield f"It also loses {points(diagnosis.losses[name])} to {name}. {MEANINGS.get(name, '')}".strip()
+            meaning = meaning_of(name, diagnosis.team)
+            yield f"It also loses {points(diagnosis.losses[name])} to {name}. {meaning}".strip()
     if _fails_alone(diagnosis):
         yield "So little is left that the other losses are not measurable."
     elif diagnosis.not_measurable.keys() & diagnosis.losses.keys():

@@ -13,13 +13,14 @@ from teamgap.stats.workflows.diagnosis import Amount, DecidingRequest
 Tone = Literal["loss", "clear", "open"]
 
 SCALE = "A point is 1% of the full score. A range is a 95% interval for the true figure."
-MEANINGS = {
+_MEANINGS = {
     "competence": "It falls short on the task itself, before any teamwork is needed.",
     "retrieval": "The team does not fetch what one agent with all the tools does.",
     "integration": "Given all the parts, it does not put them together.",
     "coordination": "Even when every agent knows everything, they do not come to act on it together.",
     "sharing": "The agents do not pass on what the others need.",
 }
+_IN_A_PROGRAM = {"coordination": "It loses even when every agent is shown all of the tools' results."}
 LIMITS = {
     "calls": "Raise --max-calls and run the same command to go on.",
     "instances": "The file has no more tasks.",
@@ -74,3 +75,9 @@ def signed_points(amount: Amount | Estimated) -> str:
 def subject_of(names: Names, team: Team, variant: str) -> str:
     """Open a sentence on a team. A program goes by its own name."""
     return f"In {variant}, a team of {names(team)}" if traits_of(team).is_seated_by_user else variant
+
+
+def meaning_of(loss: str | None, team: Team) -> str:
+    """Say what a loss of the ladder means. A game of the user's own may have others."""
+    meanings = _MEANINGS if traits_of(team).is_seated_by_user else _MEANINGS | _IN_A_PROGRAM
+    return meanings.get(loss or "", "")

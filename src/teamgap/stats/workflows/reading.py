@@ -1,4 +1,4 @@
-"""Reads a ladder: how much is lost where, and whether that is clear yet. docs/diagnosis.md gives the rules."""
+"""Reads a ladder: how much is lost where, and whether that is clear yet. docs/methods.md gives the rules."""
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
