@@ -9,6 +9,8 @@ TEXTS = {
     2: ["Please send me P12.", "near OR far"],
     3: ["\u6211\u540c\u610f\u5411\u5de6\u8d70", "\u00c9T\u00c9 \u043f\u0440\u0438\u0432\u0435\u0442"],
     4: ["filler " * 2000, "the agent_2 comes last"],
+    5: ["Walls: (2, 1), (3, 1), (1), (3) and (13).", "filler " * 2000, "Go to (1,3)."],
+    6: ["Walls: (2, 1), (3, 1) and (0, 1, 3)."],
 }
 
 
@@ -17,7 +19,10 @@ TEXTS = {
     [
         ("send me p1", {1: (0, "send me P1")}),
         ("P1*", {1: (0, "P1"), 2: (0, "P1")}),
-        ("(2,3)", {1: (1, "2, 3")}),
+        ("(2,3)", {1: (1, "(2, 3)")}),
+        ("(1, 3)", {5: (2, "(1,3)")}),
+        ("move to 2,3", {1: (1, "move to (2, 3")}),
+        ("to (2*", {1: (1, "to (2")}),
         ("me send", {}),
         ("P1 I agree", {}),
         ('near" OR "far', {2: (1, "near OR far")}),
@@ -33,6 +38,14 @@ def test_a_phrase_is_whole_words_in_a_row_within_one_passage(words, expected):
     hits = index.hits(SearchPhrase(words), index.find(SearchPhrase(words)))
     assert {episode: (hit.event, hit.match) for episode, hit in hits.items()} == expected
     assert index.find(SearchPhrase(words, "prompts")) == {}
+    index.close()
+
+
+def test_forgotten_passages_are_not_found():
+    index = TextIndex()
+    index.add({1: [Passage(None, "notes", "timed out")]})
+    index.add({1: [Passage(None, "notes", "illegal-move")]}, forget=[1])
+    assert [list(index.find(SearchPhrase(words))) for words in ("timed out", "illegal move")] == [[], [1]]
     index.close()
 
 
