@@ -10,7 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support import desk
+from support import desk, relay_team
 from support.browser import clean_page, fits, viewing
 from support.helpers import HOSTILE, hostile, wait_until
 from support.standin import StandIn
@@ -81,6 +81,27 @@ def system(tmp_path_factory):
         teamgap.run(file, conditions=conditions, out=out, concurrency=1, report=False)
     shutil.rmtree(home)
     with sample(out) as served:
+        yield served
+
+
+@pytest.fixture(scope="module")
+def twelve_players(tmp_path_factory):
+    out = tmp_path_factory.mktemp("twelve") / "run"
+    settings = {"agents": 12, "rounds": 2}
+    teamgap.run("sharing", models="ref:secretive", conditions="team", n=1, settings=settings, out=out, report=False)
+    with sample(out) as served:
+        yield served
+
+
+@pytest.fixture(scope="module")
+def twelve_callers(tmp_path_factory):
+    home = tmp_path_factory.mktemp("relay")
+    with pytest.MonkeyPatch.context() as patch, StandIn(relay_team.respond) as server:
+        patch.chdir(home)
+        for name, value in server.environment.items():
+            patch.setenv(name, value)
+        teamgap.run(relay_team.write_system(), conditions="team", out="run", report=False)
+    with sample(home / "run") as served:
         yield served
 
 
@@ -195,13 +216,12 @@ def test_stepping_loads_no_page_and_loses_no_key_while_the_server_is_silent(brow
         for key in ["1", "Home", "j", "j"]:
             page.keyboard.press(key)
         expect(page.locator("#place")).to_contain_text("step 3 of")
-        assert page.inner_text(".seats [aria-current]").endswith("1") and not page.locator(".picture").count()
+        assert page.input_value("#agent") == "1" and not page.locator(".picture").count()
         assert page.evaluate("window.samePage")
 
 
-@pytest.mark.parametrize("viewport", [LAPTOP, PHONE])
-def test_the_picture_follows_the_steps_and_stays_in_view(browser, mazes, viewport):
-    with clean_page(browser, mazes.url, viewport=viewport) as page:
+def test_the_picture_follows_the_steps_and_stays_in_view(browser, mazes):
+    with clean_page(browser, mazes.url, viewport=LAPTOP) as page:
         open_episode(page, mazes, row_of(mazes, "team"))
         route = page.locator(".board .path")
         whole = route.count()
@@ -324,6 +344,8 @@ def test_a_run_that_is_going_updates_by_itself(browser, slow_model):
         expect(found.locator("#progress")).to_contain_text(re.compile(r"^Going: 0 of 2 episodes ended, 1 call, \$"))
         expect(found.locator("#count")).to_have_text("0 of 2 episodes match")
         episode.keyboard.press("Home")
+        episode.locator("a.address").nth(1).focus()
+        found.get_by_role("link", name="score").focus()
         gate.release(3)
         playing.join()
         cost = sum(row["cost"] for row in teamgap.Run("run").episodes())
@@ -332,6 +354,8 @@ def test_a_run_that_is_going_updates_by_itself(browser, slow_model):
         expect(episode.locator(".said pre").first).to_have_text("alpha")
         expect(episode.locator("h1")).to_contain_text("score 1.00")
         assert cost > 0 and episode.inner_text("#place") == "step 1 of 4"
+        expect(episode.locator("a.address").nth(1)).to_be_focused()
+        expect(found.get_by_role("link", name="score")).to_be_focused()
     assert not list(Path("run").glob("run.sqlite-*"))
 
 
@@ -385,7 +409,7 @@ def test_a_model_s_markup_stays_text_in_results_and_episodes(browser, mazes):
         assert "<script>window.hit=1</script> <img" in page.inner_text(".hit") and not page.locator("img").count()
         follow(page, page.locator(".hit a"))
         page.keyboard.press("0")
-        expect(page.locator(".seats [aria-current]")).to_contain_text("0")
+        expect(page.locator(".notes")).to_contain_text("Only what this agent wrote")
         assert HOSTILE[:60] in page.inner_text(".log") and not page.locator("img").count()
         policy = page.get_attribute("meta[http-equiv]", "content")
         assert "default-src 'none'" in policy and "script-src 'self';" in policy
@@ -400,3 +424,116 @@ def test_every_page_fits(browser, mazes, economy, system, blamed, viewport, sche
             open_episode(page, served, served.rows[-2 if served is mazes else -1])
             page.keyboard.press("o")
             assert fits(page)
+
+
+def test_a_search_finds_what_a_page_shows_beside_the_log(browser, twelve_players, twelve_callers):
+    finding = twelve_players.rows[0]["findings"][0]
+    for served, texts in [
+        (twelve_players, ["agent_3 leaves", "agent_3, round 2", finding["kind"], finding["note"]]),
+        (twelve_callers, ["Draft the almanac", "Signed and sealed", "a bound volume"]),
+    ]:
+        with clean_page(browser, served.url, viewport=PHONE) as page:
+            for words in texts:
+                page.goto(served.url)
+                search(page, words)
+                follow(page, page.locator(".hit a"))
+                expect(page.locator("mark")).to_have_text(words)
+                expect(page.locator("mark")).to_be_in_viewport()
+
+
+def test_a_search_finds_an_episode_by_the_start_of_its_id(browser, blamed):
+    (blame,) = blamed.run.blames()
+    with clean_page(browser, blamed.url) as page:
+        for words in (blame["id"], blame["id"][:8].upper(), blame["alternative"]["episode"][:8]):
+            search(page, words)
+            assert listed(page) == [words[:8].lower()]
+
+
+def test_an_open_page_shows_the_run_that_takes_the_folder(browser):
+    options = {"conditions": "team", "out": "run", "report": False}
+    teamgap.run("maze", n=3, **options)
+    with viewing("run") as url, browser.new_page() as page:
+        page.goto(url)
+        expect(page.locator("#progress")).to_contain_text("3 of 3")
+        page.evaluate("window.samePage = true")
+        shutil.rmtree("run")
+        expect(page.locator("#progress")).to_contain_text("holds no teamgap run")
+        run = teamgap.run("maze", n=1, seed=1, **options)
+        expect(page.locator("a.open")).to_have_text(short_ids(run.episodes()))
+        assert page.evaluate("window.samePage") is None
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "message"),
+    [("nowhere", 404, "no page at /nowhere"), ("episode?id=<i>z", 400, "'<i>z'"), ("?from=x", 400, "must be a number")],
+)
+def test_a_wrong_link_gets_a_page_with_a_way_back(browser, economy, path, status, message):
+    with browser.new_page() as page:
+        assert page.goto(economy.url + path).status == status and message in page.inner_text(".alert")
+        follow(page, page.get_by_role("link", name="Back to the episodes"))
+        assert listed(page) == short_ids(economy.rows)
+
+
+def test_switching_the_agent_keeps_the_focus(browser, twelve_players):
+    with clean_page(browser, twelve_players.url) as page:
+        open_episode(page, twelve_players, twelve_players.rows[0], "&seat=10&at=100")
+        top = page.evaluate("scrollY")
+        page.locator("#agent").focus()
+        assert page.evaluate("scrollY") == top
+        page.keyboard.press("ArrowDown")
+        expect(page).to_have_url(re.compile("seat=11"))
+        expect(page.locator("#agent")).to_be_focused()
+
+        own = page.locator(".said a.address", has_text=re.compile(r"\. agent_11 to")).first
+        heading = own.inner_text()
+        own.focus()
+        page.keyboard.press("a")
+        expect(page.locator(".picture")).to_have_count(1)
+        expect(page.locator(":focus")).to_have_text(heading)
+        # Agent 0 never saw the other's prompt.
+        page.locator("a.address", has_text="Prompt for agent_11").first.focus()
+        page.keyboard.press("0")
+        expect(page.locator(".picture")).to_have_count(0)
+        expect(page.locator(".entry.current a.address")).to_be_focused()
+
+
+def clipping(page):
+    """Return the classes of the elements that hide a part of what they hold."""
+    return page.evaluate("""[...document.querySelectorAll("main *")]
+        .filter(e => e.offsetWidth > 1 && getComputedStyle(e).overflow !== "visible")
+        .filter(e => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight).map(e => e.className)""")
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_twelve_agents_fit_a_phone(browser, twelve_players, twelve_callers, scheme):
+    for served, scrolling in ((twelve_players, []), (twelve_callers, ["timeline"])):
+        with clean_page(browser, served.url, viewport=PHONE, color_scheme=scheme) as page:
+            open_episode(page, served, served.rows[0], "&at=30")
+            assert page.locator(".controls").bounding_box()["height"] < 0.15 * PHONE["height"]
+            assert fits(page) and not clipping(page) and is_uncovered(page.locator(".entry.current"))
+            page.keyboard.press("p")
+            expect(page.locator(".picture")).to_be_in_viewport()
+            assert fits(page) and clipping(page) == scrolling
+            page.locator("aside a").last.press("Enter")
+            assert is_uncovered(page.locator(".entry.current"))
+            expect(page.locator(".entry.current a.address")).to_be_focused()
+
+
+def test_the_keyboard_reaches_and_scrolls_a_wide_box(browser, twelve_callers):
+    with clean_page(browser, twelve_callers.url, viewport=PHONE) as page:
+        open_episode(page, twelve_callers, twelve_callers.rows[0])
+        page.locator("#overview").press("Enter")
+        for key in ("Tab", "Tab", "ArrowRight"):
+            page.keyboard.press(key)
+        timeline = page.locator(".timeline")
+        expect(timeline).to_be_focused()
+        expect(timeline).to_have_css("outline-style", "solid")
+        expect(timeline).not_to_have_js_property("scrollLeft", 0)
+
+
+def test_pages_speak_of_tasks_and_agents(browser, twelve_callers):
+    with clean_page(browser, twelve_callers.url) as page:
+        follow(page, page.get_by_role("link", name="task"))
+        texts = page.inner_text("main")
+        open_episode(page, twelve_callers, twelve_callers.rows[0], "&seat=0")
+        assert not re.search("seat|instance", texts + page.inner_text("main"))

@@ -15,6 +15,8 @@ from teamgap.viewer.browsing import Query, address, number_in, page, team_name, 
 
 _ROWS_A_PAGE = 100
 _SECONDS_FOR_THE_INDEX = 0.1
+# A shorter word or number is the start of some id by chance.
+_SHORTEST_START_OF_AN_ID = 4
 
 _FACTS: dict[str, Callable[[Listed], Sequence[str]]] = {
     "env": lambda episode: [episode.env],
@@ -36,16 +38,15 @@ _ORDERS: dict[str, Callable[[Listed], Any]] = {
     "cost": lambda episode: episode.cost,
     "findings": lambda episode: len(episode.findings),
 }
-_KINDS: dict[str, PassageKind] = {"messages": "messages", "prompts": "prompts"}
+_KINDS: dict[str, PassageKind] = {kind: kind for kind in get_args(PassageKind)}
 
 
 def list_page(catalogue: Catalogue, query: Query) -> str:
     """Return a page of the episodes that match the filters and the search."""
     version = version_of(catalogue.folder)
-    # A reference game is reached from the audit.
-    episodes = [each for each in catalogue.episodes() if not each.is_reference]
-    # Continuations would bury the run's own episodes, so they are listed only among an episode's forks.
-    episodes = [each for each in episodes if "parent" in query or not each.is_continuation]
+    everything = catalogue.episodes()
+    named = _named_by_id(everything, query.get("q", ""))
+    episodes = [each for each in everything if each.number in named or _is_listed(each, query)]
     matches = _filtered(episodes, query)
     phrase, problem, unindexed = None, "", 0
     found: dict[int, int] = {}
@@ -56,12 +57,13 @@ def list_page(catalogue: Catalogue, query: Query) -> str:
             found = catalogue.find(phrase)
         except InputError as error:
             problem, unindexed = str(error), 0
-        matches = [each for each in matches if each.number in found]
+        matches = [each for each in matches if each.number in found or each.number in named]
     order = query.get("sort", "episode")
     matches = _sorted(matches, order)
     start = _start(matches, episodes, order, whole_number_in(query, "after"))
     shown = matches[start : start + _ROWS_A_PAGE]
-    hits = catalogue.hits(phrase, {each.number: found[each.number] for each in shown}) if phrase else {}
+    quoted = {each.number: found[each.number] for each in shown if each.number in found}
+    hits = catalogue.hits(phrase, quoted) if phrase else {}
 
     def page_from(place: int) -> str:
         return address("/", {**query, "after": matches[place - 1].number if place > 0 else None})
@@ -74,6 +76,7 @@ def list_page(catalogue: Catalogue, query: Query) -> str:
             "" if unindexed else version,
             query=query,
             choices=choices | {"status": get_args(Status)},
+            kinds=list(_KINDS),
             columns=list(_ORDERS),
             order=order,
             team_name=partial(team_name, Names(choices["agent"], names_in(store, []).aliases)),
@@ -87,6 +90,19 @@ def list_page(catalogue: Catalogue, query: Query) -> str:
             earlier=page_from(start - _ROWS_A_PAGE) if start else None,
             later=page_from(start + _ROWS_A_PAGE) if start + _ROWS_A_PAGE < len(matches) else None,
         )
+
+
+def _named_by_id(episodes: Sequence[Listed], text: str) -> set[int]:
+    start = text.strip().removesuffix("*").lower()
+    if len(start) < _SHORTEST_START_OF_AN_ID:
+        return set()
+    return {each.number for each in episodes if each.id.startswith(start)}
+
+
+def _is_listed(episode: Listed, query: Query) -> bool:
+    # A reference game is reached from the audit.
+    # Continuations would bury the run's own episodes, so they are listed only among an episode's forks.
+    return not episode.is_reference and ("parent" in query or not episode.is_continuation)
 
 
 def _choices(episodes: Sequence[Listed], key: str) -> list[str]:

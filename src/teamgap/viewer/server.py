@@ -10,11 +10,13 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 from teamgap.core.errors import InputError, TeamgapError
+from teamgap.reporting.pages import render
 from teamgap.store.catalogue import Catalogue
 from teamgap.store.reader import Store
 from teamgap.viewer.browsing import Query, progress, summary_page
 from teamgap.viewer.episode_list import list_page
 from teamgap.viewer.episode_view import episode_page, picture_part, sent_text
+from teamgap.viewer.page_texts import notes_of
 
 _HTML, _PLAIN = "text/html", "text/plain"
 _FROM_THE_STORE: dict[str, tuple[Callable[[Store, Query], str], str]] = {
@@ -29,7 +31,7 @@ class Viewer(ThreadingHTTPServer):
     def __init__(self, folder: Path, port: int) -> None:
         Store(folder).close()
         self.folder = folder
-        self.catalogue = Catalogue(folder)
+        self.catalogue = Catalogue(folder, notes_of)
         try:
             super().__init__(("127.0.0.1", port), _PageHandler)
         except (OSError, OverflowError) as error:
@@ -57,12 +59,12 @@ class _PageHandler(BaseHTTPRequestHandler):
         try:
             answer = self._answer(address.path, dict(parse_qsl(address.query)))
         except InputError as error:
-            self._send(HTTPStatus.BAD_REQUEST, str(error))
+            self._send_problem(HTTPStatus.BAD_REQUEST, str(error))
         except TeamgapError as error:
-            self._send(HTTPStatus.INTERNAL_SERVER_ERROR, str(error))
+            self._send_problem(HTTPStatus.INTERNAL_SERVER_ERROR, str(error))
         else:
             if answer is None:
-                self._send(HTTPStatus.NOT_FOUND, "There is no such page.")
+                self._send_problem(HTTPStatus.NOT_FOUND, f"There is no page at {address.path}")
             else:
                 self._send(HTTPStatus.OK, *answer)
 
@@ -71,7 +73,8 @@ class _PageHandler(BaseHTTPRequestHandler):
         if path == "/":
             return list_page(self.server.catalogue, query), _HTML
         if path == "/progress":
-            return json.dumps(progress(self.server.catalogue)), "application/json"
+            catalogue = self.server.catalogue
+            return json.dumps({**progress(catalogue), "replacements": catalogue.replacements}), "application/json"
         if path == "/viewer.js":
             script = resources.files("teamgap.reporting") / "templates" / "viewer.js"
             return script.read_text(encoding="utf-8"), "text/javascript"
@@ -85,6 +88,10 @@ class _PageHandler(BaseHTTPRequestHandler):
         self._send(HTTPStatus.METHOD_NOT_ALLOWED, "The viewer is read-only.")
 
     do_POST = do_PUT = do_PATCH = do_DELETE = _refuse
+
+    def _send_problem(self, status: HTTPStatus, message: str) -> None:
+        # It reads nothing from the store, which may be what is wrong.
+        self._send(status, render("problem.html", run=self.server.folder.resolve().name, message=message), _HTML)
 
     def _send(self, status: HTTPStatus, text: str, kind: str = _PLAIN) -> None:
         body = text.encode(errors="replace")

@@ -3,14 +3,21 @@ const one = (selector, within = document) => within.querySelector(selector);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const here = new URL(location.href);
 
+const parse = (markup) => new DOMParser().parseFromString(markup, "text/html");
+
+// The viewer answered, with a page that says what is wrong.
+class Problem extends Error {}
+
 async function fetchText(address) {
   const response = await fetch(address);
-  if (!response.ok) throw new Error(await response.text());
-  return response.text();
+  const text = await response.text();
+  if (!response.ok) throw new Problem(one("#problem", parse(text))?.textContent ?? text);
+  return text;
 }
 
-function sayLost() {
-  one("#progress").textContent = "The viewer does not answer. This page shows the run as it last stood.";
+function sayLost(error) {
+  const cause = error instanceof Problem ? error.message : "The viewer does not answer";
+  one("#progress").textContent = `${cause}. This page shows the run as it last stood.`;
 }
 
 // Actions run in the order of their keys, also while one of them waits for the server.
@@ -18,6 +25,47 @@ let actions = Promise.resolve();
 function enqueue(action) {
   actions = actions.then(action).catch(sayLost);
   return actions;
+}
+
+// Focus
+
+const scrollsSideways = (box) => box.scrollWidth > box.clientWidth;
+const BOXES = "aside, figure, .episodes, .scroll, .timeline, .findings";
+
+// Not every browser lets the keyboard reach a box that scrolls.
+function makeBoxesReachable() {
+  const boxes = all(BOXES);
+  const scrolling = new Set(boxes.filter((box) => scrollsSideways(box) || box.scrollHeight > box.clientHeight));
+  for (const box of boxes) {
+    if (scrolling.has(box)) box.tabIndex = 0;
+    else box.removeAttribute("tabindex");
+  }
+}
+
+// Returns a function that finds the element, or the one that stands for it once its markup has been replaced.
+function finderOf(element) {
+  const label = (each) => (each.matches(BOXES) ? each.className : each.textContent);
+  const name = (each) => `${each.closest("[id]")?.id} ${label(each)}`;
+  const wanted = name(element);
+  const namesakes = () => all(element.localName).filter((each) => name(each) === wanted);
+  const place = namesakes().indexOf(element);
+  return () => namesakes()[place];
+}
+
+// Replaces markup, and keeps the focus and how far each box is scrolled.
+function keepingPlace(replace) {
+  const focused = document.activeElement;
+  const findFocused = one("#page").contains(focused) ? finderOf(focused) : () => focused;
+  const boxes = all(BOXES).filter((box) => box.scrollLeft || box.scrollTop);
+  const scrolled = boxes.map((box) => [finderOf(box), box.scrollLeft, box.scrollTop]);
+  replace();
+  makeBoxesReachable();
+  for (const [find, left, top] of scrolled) find()?.scrollTo(left, top);
+  if (focused.isConnected) return;
+  for (const heir of [findFocused(), one(".entry.current a.address"), one("#agent")]) {
+    heir?.focus({ preventScroll: true });
+    if (heir === document.activeElement) break;
+  }
 }
 
 // Stepping
@@ -51,18 +99,18 @@ function select(entry, { scroll = true } = {}) {
   if (scroll) bringIntoView(entry);
 }
 
-// On a narrow screen, the picture sticks to the top too.
-function coveredHeight() {
-  const pictures = one(".pictures");
-  const sticks = pictures && getComputedStyle(pictures).position === "sticky";
-  return one(".controls").offsetHeight + (sticks ? pictures.offsetHeight : 0);
+function bringIntoView(entry, block = "nearest") {
+  const controls = one(".controls").offsetHeight;
+  document.documentElement.style.setProperty("--controls", `${controls}px`);
+  entry?.scrollIntoView({ block: entry.offsetHeight > innerHeight - controls - 100 ? "start" : block });
 }
 
-function bringIntoView(entry, block = "nearest") {
-  const [controls, covered] = [one(".controls").offsetHeight, coveredHeight()];
-  document.body.style.setProperty("--controls", `${controls}px`);
-  document.body.style.setProperty("--covered", `${covered}px`);
-  entry?.scrollIntoView({ block: entry.offsetHeight > innerHeight - covered - 100 ? "start" : block });
+// A narrow screen has room for the log, or for the picture and findings.
+function showOverview(isShown) {
+  one("#overview").ariaPressed = isShown;
+  showPlace();
+  if (one(".games").offsetParent) bringIntoView(current());
+  else scrollTo(0, 0);
 }
 
 // Browsers refuse to change the address as often as a held key repeats.
@@ -105,10 +153,8 @@ async function draw(picture) {
     while (picture.dataset.drawn !== picture.dataset.wanted) {
       const until = picture.dataset.wanted;
       const markup = await fetchText(`/picture?id=${picture.dataset.episode}&until=${until}`);
-      const covered = coveredHeight();
-      panels.innerHTML = markup;
+      keepingPlace(() => (panels.innerHTML = markup));
       picture.dataset.drawn = until;
-      if (coveredHeight() > covered) bringIntoView(current());
     }
   } finally {
     drawing.delete(picture);
@@ -134,39 +180,55 @@ const DO = {
     unfoldedByStep = null;
     bringIntoView(current());
   },
-  async seat(link) {
-    const seat = new URL(link.href).searchParams.get("seat");
-    if (seat === null) here.searchParams.delete("seat");
-    else here.searchParams.set("seat", seat);
-    one("#page").replaceWith(one("#page", await fetchPage()));
-    saveAddress();
-    showPlace();
-    bringIntoView(current());
-  },
+  overview: () => showOverview(one("#overview").ariaPressed !== "true"),
 };
 
+function showAgent(seat) {
+  one("#agent").value = seat;
+  enqueue(async () => {
+    if (seat) here.searchParams.set("seat", seat);
+    else here.searchParams.delete("seat");
+    const fresh = await fetchPage();
+    keepingPlace(() => one("#page").replaceWith(one("#page", fresh)));
+    saveAddress();
+    showOverview(false);
+  });
+}
+
+function textHolding(words, within) {
+  const texts = document.createTreeWalker(within, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) if (texts.currentNode.data.includes(words)) return texts.currentNode;
+  return null;
+}
+
 // Marks the words that a search found, and unfolds what hides them.
-function markFound(entry, words) {
-  const text = all("pre", entry).find((each) => each.textContent.includes(words));
+function markFound(words) {
+  const text = [current(), one("#page")].map((place) => place && textHolding(words, place)).find(Boolean);
   if (!text) return;
-  const details = text.closest("details");
+  const details = text.parentElement.closest("details");
   if (details) details.open = true;
+  if (text.parentElement.closest("aside")) showOverview(true);
   const range = new Range();
-  const start = text.textContent.indexOf(words);
-  range.setStart(text.firstChild, start);
-  range.setEnd(text.firstChild, start + words.length);
+  const start = text.data.indexOf(words);
+  range.setStart(text, start);
+  range.setEnd(text, start + words.length);
   const mark = document.createElement("mark");
   range.surroundContents(mark);
-  if (mark.getBoundingClientRect().bottom > innerHeight) mark.scrollIntoView({ block: "center" });
+  mark.scrollIntoView({ block: "nearest" });
 }
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("#filters :is(input, select)")) return;
+  // A box that has the focus needs the arrows to scroll.
+  if (event.key.startsWith("Arrow") && event.target.matches(BOXES) && scrollsSideways(event.target)) return;
   const control = all("[data-keys]").find((each) => each.dataset.keys.split(" ").includes(event.key));
   if (!control) return;
   event.preventDefault();
-  control.click();
+  if (control.matches("option")) showAgent(control.value);
+  else control.click();
 });
+
+addEventListener("change", (event) => event.target.matches("#agent") && showAgent(event.target.value));
 
 addEventListener("click", (event) => {
   if (!one(".game") || event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -188,45 +250,50 @@ addEventListener("click", (event) => {
     if (!game || !target.has("at")) return;
     event.preventDefault();
     select(entryAt(game, Number(target.get("at"))));
+    showOverview(false);
+    if (!link.offsetParent) one("a.address", current()).focus({ preventScroll: true });
   }
 });
 
 // Keeping up with a run
 
 async function fetchPage() {
-  return new DOMParser().parseFromString(await fetchText(here), "text/html");
+  return parse(await fetchText(here));
 }
 
 // Names a fold by the entry that holds it, or else by its title.
 const foldName = (details) => `${details.closest(".entry")?.id} ${one("summary", details).textContent}`;
 
 let filtersAreEdited = false;
-addEventListener("input", () => (filtersAreEdited = true));
+one("#filters")?.addEventListener("input", () => (filtersAreEdited = true));
 
 function renew(fresh) {
   const [old, page] = [one("#page"), one("#page", fresh)];
   const open = new Set(all("details[open]", old).map(foldName));
   const selected = current()?.id;
   const isFollowing = selected && current() === steps().at(-1);
-  const [top, notesTop] = [scrollY, one(".notes")?.scrollTop];
-  old.replaceWith(page);
+  const top = scrollY;
   for (const details of all("details", page)) details.open ||= open.has(foldName(details));
-  if (notesTop) one(".notes").scrollTop = notesTop;
+  keepingPlace(() => old.replaceWith(page));
   scrollTo(scrollX, top);
-  const filters = one("#filters");
-  if (filters && !filtersAreEdited && !filters.matches(":focus-within")) filters.replaceWith(one("#filters", fresh));
+  const choices = one("#filters, #agent");
+  if (choices && !filtersAreEdited && !choices.matches(":focus-within")) choices.replaceWith(one(`#${choices.id}`, fresh));
   if (!one(".game")) return;
   showPlace();
   if (isFollowing) DO.last();
   else if (selected) select(document.getElementById(selected), { scroll: false });
 }
 
+let replacements;
 async function keepUp() {
   let pause = 1000;
   try {
-    if (!document.hidden) {
+    if (!document.hidden || replacements === undefined) {
       const started = performance.now();
       const run = JSON.parse(await fetchText("/progress"));
+      replacements ??= run.replacements;
+      // The folder holds another run now, so nothing on this page is worth keeping.
+      if (replacements !== run.replacements) return location.reload();
       one("#progress").textContent = run.text;
       Object.assign(one("#bar"), { max: run.total || 1, value: run.ended, hidden: run.ended === run.total });
       const shown = one("#page").dataset.version;
@@ -239,9 +306,9 @@ async function keepUp() {
       // A page that is slow to make is made less often, which leaves the processor to the run.
       pause = Math.max(pause, 3 * (performance.now() - started));
     }
-  } catch {
-    sayLost();
-    pause = 10000;
+  } catch (error) {
+    sayLost(error);
+    if (!(error instanceof Problem)) pause = 10000;
   }
   setTimeout(keepUp, pause);
 }
@@ -249,8 +316,10 @@ async function keepUp() {
 if (one(".game")) {
   showPlace();
   bringIntoView(current(), current()?.getBoundingClientRect().bottom > innerHeight * 0.8 ? "center" : "nearest");
-  if (current() && here.searchParams.has("q")) markFound(current(), here.searchParams.get("q"));
+  if (here.searchParams.get("q")) markFound(here.searchParams.get("q"));
   here.searchParams.delete("q");
   addEventListener("resize", () => bringIntoView(null));
 }
+// Folds and the size of the window change which boxes scroll.
+addEventListener("keydown", (event) => event.key === "Tab" && makeBoxesReachable());
 keepUp();
