@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from teamgap.core.panels import Chart, Drawing, Panel, Plate, Rows
+from teamgap.core.panels import Chart, Cite, Drawing, Panel, Plate, Rows
 from teamgap.core.plan import fingerprint
 from teamgap.core.results import cost_in_words
 from teamgap.core.wording import counted, dollars
@@ -19,6 +19,8 @@ from teamgap.reporting.wording import around_the_difference, cell_text
 # All text has its "<" escaped, so none can hold this.
 _CHART = "<chart>"
 _CHARACTERS_ON_A_PHONE = 36
+_CHARACTERS_OF_AN_ID = 11
+"""It follows the text of a link to an episode that the page does not hold."""
 
 
 def _darkest_value(panel: Rows) -> float:
@@ -34,6 +36,8 @@ def _is_too_wide_for_a_phone(table: Rows) -> bool:
         texts = [*str(column).split(), *(cell_text(row[place]) for row in table.rows)]
         lengths = [len(text) if text.isascii() else 2 * len(text) for text in texts]
         characters += max(lengths, default=0) + 1
+        if any(isinstance(row[place], Cite) for row in table.rows):
+            characters += _CHARACTERS_OF_AN_ID
     return len(table.columns) > 1 and characters > _CHARACTERS_ON_A_PHONE
 
 

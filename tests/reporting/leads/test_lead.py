@@ -44,8 +44,8 @@ def test_a_programs_report_leads_from_the_agent_to_its_request_to_the_fix_at_wor
     assert lead.change.pairs == row["confirmation"]["plays"] and boxes(run) == [row["carry"]]
 
     # The plays that are listed are those of the verdict's score.
-    listed = [[float(cite.text) for cite in plays[1:]] for plays in lead.losses[-1].rows]
-    assert fmean(map(fmean, listed)) == pytest.approx(100 * row["repeated"]["score"])
+    listed = [mean for _, _, mean, *_ in lead.losses[-1].rows]
+    assert len(listed) == 20 and fmean(listed) == pytest.approx(100 * row["repeated"]["score"], abs=0.5)
     lines = list(lines_of(lead.verdict, 80))
     assert len(lines) < 20 and max(map(len, lines)) <= 80
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 from teamgap.core.errors import StoreError
 from teamgap.core.fixes.interventions import AddInstructions, interventions_of, only, title_of
@@ -173,7 +174,8 @@ def _tasks_table(diagnosis: Diagnosis, summary: Summary, results: Sequence[Resul
             plays[each.plan.instance].append(each)
     rows: list[list[Value]] = []
     for task, own in plays.items():
-        cites = [Cite(str(in_points(each.score)), each.plan.id) for each in own]
-        rows.append([task, *cites, *[""] * (diagnosis.repeated.plays - len(own))])
-    columns = ["task", *(f"play {number + 1}" for number in range(diagnosis.repeated.plays))]
-    return [Rows("Each task's plays, in points", columns, rows, folded=True)] if rows else []
+        own.sort(key=lambda each: each.score or 0)
+        worst, best = (Cite(str(in_points(each.score)), each.plan.id) for each in (own[0], own[-1]))
+        rows.append([task, len(own), in_points(fmean(each.score or 0 for each in own)), worst, best])
+    columns = ["task", "plays", "mean", "worst play", "best play"]
+    return [Rows("Each task's score, in points", columns, rows, folded=True)] if rows else []
