@@ -43,7 +43,7 @@ def test_a_fix_is_confirmed_on_instances_that_did_not_choose_it(cli):
     assert sum(each["calls"] for each in episodes) == row["calls"]
     for text in (done.out, Path("run/report.html").read_text()):
         assert "The cause is sharing" in text and "post every agent" in " ".join(text.split())
-    assert done.err.index("at most 5,000 calls") < done.err.index("the ladder on")
+    assert done.err.index("at most 5,000 calls") < done.err.index("comparing the team with one agent")
 
 
 @pytest.mark.slow

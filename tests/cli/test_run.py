@@ -8,7 +8,7 @@ import pytest
 def test_a_run_prints_its_plan_and_the_paired_gap(cli):
     done = cli("run", "maze", "-m", "ref:misaligned", "-n", 5, "--out", "run")
     assert done.status == 0
-    assert "Plan: 20 episodes" in done.err and "20/20 episodes" in done.err
+    assert "Plan: 20 episodes" in done.err and "playing\nin all: " in done.err
     gap = next(line for line in done.out.splitlines() if line.startswith("collaboration gap"))
     assert "+1.00" in gap and "(scripted)" in gap
     page = Path("run/report.html").read_text()

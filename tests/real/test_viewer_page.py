@@ -321,7 +321,9 @@ def test_a_run_that_is_going_updates_by_itself(browser, slow_model):
     with viewing("run") as url, clean_page(browser, url) as episode, clean_page(browser, url) as found:
         follow(episode, episode.locator("a.open").first)
         found.goto(f"{url}?q=delta")
-        expect(found.locator("#progress")).to_contain_text(re.compile(r"^Going: 0 of 2 episodes ended, 1 call, \$"))
+        expect(found.locator("#progress")).to_contain_text(
+            re.compile(r"^Going: playing\. 0 of 2 episodes ended, 1 call, \$")
+        )
         expect(found.locator("#count")).to_have_text("0 of 2 episodes match")
         episode.keyboard.press("Home")
         gate.release(3)

@@ -63,19 +63,18 @@ def _plan_lines(preview: Preview) -> Iterator[str]:
         return
     done = f", of which {preview.done:,} are done" if preview.done else ""
     yield f"{preview.title}: {planned}{done}, in {preview.folder}"
-    unit = preview.traits.unit
     for group in preview.groups:
-        size = f"{counted(group.episodes, 'episode')} on {counted(group.instances, unit)}"
+        size = f"{counted(group.episodes, 'episode')} on {counted(group.instances, 'task')}"
         yield f"  {group.variant}: {size}; {_first_few(group.conditions)}"
         if group.reach and group.instances > 1:
-            yield f"    {_reach(group.reach, unit)}"
+            yield f"    {_reach(group.reach)}"
     names = Names(seat for team in preview.teams for seat in team)
     if preview.traits.is_seated_by_user:
         yield f"  teams: {_first_few(map(names, preview.teams))}"
     if preview.others:
         yield f"  the tables will also count the folder's {counted(preview.others, 'other episode')}"
     if preview.most_votes:
-        yield f"  then solo-vote: as many solo games as a team's game costs, at most {preview.most_votes} an instance"
+        yield f"  then solo-vote: as many solo games as a team's game costs, at most {preview.most_votes} a task"
     elif preview.done == preview.planned:
         yield "  nothing is left to play; to play afresh, give a new --out"
 
@@ -100,7 +99,7 @@ def _allotment_lines(preview: Preview) -> Iterator[str]:
         if each.search:
             yield from (f"    {line}" for line in search_lines(each.search, each.most_calls))
         if each.reach:
-            yield f"    {'on the ladder, ' if each.search else ''}{_reach(each.reach, traits.unit)}"
+            yield f"    {'in scoring the team, ' if each.search else ''}{_reach(each.reach)}"
     low, high = (sum(each.dollars[end] for each in preview.allotments) for end in (0, 1))
     if len(preview.allotments) > 1 and high and not any(each.unpriced for each in preview.allotments):
         yield f"  in all: {dollars(low)} to {dollars(high)} if all calls are made"
@@ -143,14 +142,14 @@ def _share_lines(shares: Sequence[Share], unpriced: Sequence[str], indent: str) 
         yield f"{indent}{cost} for {share.agent} as {share.role}"
 
 
-def _reach(reach: Reach, unit: str) -> str:
+def _reach(reach: Reach) -> str:
     """Say what size of loss a plan can show."""
-    instances = between(f"{count:,}" for count in reach.instances)
+    tasks = between(f"{count:,}" for count in reach.instances)
     basis = f"({POWER:.0%} power, noise {number(reach.noise)}; see `teamgap power`)"
     least, most = reach.loss
     if least is None:
-        return f"too few {unit}s ({instances}) to show a loss {basis}"
-    played = f"{instances} {unit}s"
+        return f"too few tasks ({tasks}) to show a loss {basis}"
+    played = f"{tasks} tasks"
     if reach.passes > 1:
         played += f", played up to {reach.passes} times,"
     if most is None:
@@ -161,7 +160,7 @@ def _reach(reach: Reach, unit: str) -> str:
 def search_lines(search: SearchReach, most_calls: int, power: float = POWER) -> Iterator[str]:
     """Say what it takes to name a program's agent, and what a limit can name."""
     yield (
-        f"the ladder takes up to {search.ladder_calls:,} calls; a first search for the agent, with "
+        f"scoring the team takes up to {search.ladder_calls:,} calls; a first search for the agent, with "
         f"{counted(search.tasks, 'task')} played {search.plays} times, about {_rounded(search.search_calls)}; "
         f"trying fixes and confirming one, about {_rounded(search.fix_calls)}"
     )

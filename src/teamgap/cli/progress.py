@@ -2,60 +2,115 @@
 
 import sys
 import time
-from contextlib import AbstractContextManager, redirect_stdout
-from datetime import timedelta
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
 
+from teamgap.cli.live_display import LiveDisplay, can_redraw
 from teamgap.cli.previews import preview_lines
 from teamgap.cli.terminal import say
-from teamgap.core.results import cost_in_words
 from teamgap.core.wording import counted
 from teamgap.cost.preview import Preview
-from teamgap.engine.options import Progress, Watcher
+from teamgap.cost.spent import spending_in_words
+from teamgap.engine.options import Watcher
+from teamgap.engine.progress import Activity, Progress
 from teamgap.reporting.wording import Names
 from teamgap.stats.cells import Team
 
 _SECONDS_BETWEEN_LOG_LINES = 10
+_MOST_ACTIVITIES = 6
 
 
 class LiveProgress(Watcher):
-    """On a terminal, one line that is rewritten. Elsewhere, a line now and then."""
+    """On a terminal, one display that is redrawn in place. Elsewhere, a line for each stage, and one now and then."""
 
     def __init__(self, ticking: bool = True) -> None:
-        self._ticking = ticking
-        self._started: float | None = None
-        self._logged, self._finished = time.monotonic(), 0
-        self._round, self._is_round_new = "", True
+        """Without `ticking`, nothing is written while a stage lasts, since a person may be typing."""
+        self._ticking, self._can_redraw = ticking, can_redraw()
+        self._preview: Preview | None = None
+        self._display: LiveDisplay | None = None
+        self._activities: Sequence[Activity] = ()
+        self._to_sum_up: Progress | None = None
+        self._started = self._stage_started = self._logged = time.monotonic()
 
-    def while_playing(self) -> AbstractContextManager[object]:
-        """Keep what a user's own agent prints from landing among the results."""
-        return redirect_stdout(sys.stderr)
+    @contextmanager
+    def during_command(self) -> Iterator[None]:
+        # What a user's own agent prints must not land among the results.
+        with redirect_stdout(sys.stderr):
+            try:
+                yield
+            finally:
+                self._close_display()
+        if self._to_sum_up:
+            say(f"in all: {self._figures(self._to_sum_up)}")
 
     def planned(self, preview: Preview) -> None:
+        self._preview = preview
         for line in preview_lines(preview):
-            say(line)
-        self._started = self._started or time.monotonic()
-
-    def round_begins(self, env: str, team: Team, about: str) -> None:
-        line = f"{env}, {Names(team)(team)}: {about}"
-        self._round, self._is_round_new = line, line != self._round
-        if self._is_round_new:
             say(line)
 
     def progress(self, progress: Progress) -> None:
-        if self._started is None or not self._ticking:
+        if self._preview is None or not progress.activities:
             return
-        now, spend, done = time.monotonic(), progress.spend, progress.finished
-        parts = [f"{done:,}/{progress.total:,} episodes", counted(spend.calls, "call")]
-        parts.append(counted(spend.input_tokens + spend.output_tokens, "token"))
-        if spend.known_cost:
-            parts.append(cost_in_words(spend))
-        if 0 < done < progress.total:
-            parts.append(
-                f"about {timedelta(seconds=round((now - self._started) / done * (progress.total - done)))} left"
-            )
-        ended = self._is_round_new and done == progress.total != self._finished
-        if sys.stderr.isatty() and done != progress.total:
-            print(f"\r\x1b[K{', '.join(parts)}", end="", file=sys.stderr, flush=True)
-        elif ended or now - self._logged > _SECONDS_BETWEEN_LOG_LINES:
-            self._logged, self._finished = now, done
-            say(", ".join(parts))
+        known = {replace(each, size="") for each in self._activities}
+        begun = [each for each in progress.activities if replace(each, size="") not in known]
+        if progress.activities is not self._activities:
+            self._activities, self._stage_started = progress.activities, time.monotonic()
+        if not self._ticking or progress.has_human:
+            self._close_display()
+            for line in self._stages(begun):
+                say(line)
+        elif self._can_redraw:
+            self._draw(progress)
+        else:
+            self._log(progress, begun)
+
+    def _draw(self, progress: Progress) -> None:
+        stages = self._stages(progress.activities)
+        if len(stages) > _MOST_ACTIVITIES:
+            stages[_MOST_ACTIVITIES - 1 :] = [f"and {len(stages) - _MOST_ACTIVITIES + 1} more"]
+        self._display = self._display or LiveDisplay()
+        self._display.show([*(stage + self._count(progress) for stage in stages), f"  {self._figures(progress)}"])
+
+    def _log(self, progress: Progress, begun: Sequence[Activity]) -> None:
+        self._to_sum_up, now = progress, time.monotonic()
+        if begun:
+            self._logged = now
+            for line in self._stages(begun):
+                say(line)
+        elif now - self._logged > _SECONDS_BETWEEN_LOG_LINES:
+            self._logged = now
+            say(f"{'; '.join(self._stages(progress.activities))}{self._count(progress)}; {self._figures(progress)}")
+
+    def _close_display(self) -> None:
+        display, self._display = self._display, None
+        if display:
+            display.close()
+
+    def _stages(self, activities: Sequence[Activity]) -> list[str]:
+        """Word each activity. Teams are named only where there are several to tell apart."""
+        assert self._preview is not None
+        teams: set[Team] = {each.team for each in self._preview.allotments}
+        names = Names(agent for team in (*teams, *(each.team for each in activities)) for agent in team)
+        lines = (each.in_words(names(each.team) if each.team and len(teams) > 1 else "") for each in activities)
+        return list(dict.fromkeys(lines))
+
+    def _count(self, progress: Progress) -> str:
+        """Say how far a fixed list of episodes has got. A procedure cannot know how much is left."""
+        assert self._preview is not None
+        done, total = progress.finished, progress.total
+        if total is None:
+            return ""
+        count = f": {done:,} of {counted(total, 'episode')}"
+        if not 0 < done < total or self._preview.most_votes:
+            return count
+        return f"{count}, about {_clock((time.monotonic() - self._stage_started) / done * (total - done))} left"
+
+    def _figures(self, progress: Progress) -> str:
+        calls, elapsed = counted(progress.spend.calls, "call"), _clock(time.monotonic() - self._started)
+        return f"{calls}, {spending_in_words(progress.spend, progress.budget)}, {elapsed} elapsed"
+
+
+def _clock(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}:{rest:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{rest:02}"

@@ -27,8 +27,7 @@ _MOST_OF_A_REPLY = 180
 
 def say(message: str) -> None:
     """One line on standard error."""
-    wipe = "\r\x1b[K" if sys.stderr.isatty() else ""
-    _write(sys.stderr, wipe + escape_controls(scrub(message).replace("\n", " ")) + "\n")
+    _write(sys.stderr, escape_controls(scrub(message).replace("\n", " ")) + "\n")
 
 
 def _write(stream: TextIO, text: str) -> None:

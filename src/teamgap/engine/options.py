@@ -8,34 +8,24 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from teamgap.core.errors import InputError
-from teamgap.core.results import Spend
 from teamgap.cost.preview import Preview
-from teamgap.stats.cells import Team
+from teamgap.engine.progress import Progress
 
 DEFAULT_CONCURRENCY = 16
-
-
-@dataclass
-class Progress:
-    total: int = 0
-    finished: int = 0
-    spend: Spend = field(default_factory=Spend)
 
 
 class Watcher:
     """Hears how a command is getting on. This one stays silent."""
 
-    def while_playing(self) -> AbstractContextManager[object]:
+    def during_command(self) -> AbstractContextManager[object]:
+        """Entered for as long as a command has its folder open."""
         return nullcontext()
 
     def planned(self, preview: Preview) -> None:
         """Called once everything has been checked, before the first call."""
 
-    def round_begins(self, env: str, team: Team, about: str) -> None:
-        """Called for each round of a procedure."""
-
     def progress(self, progress: Progress) -> None:
-        """Called a few times a second."""
+        """Called when the activities change, and a few times a second."""
 
 
 _watcher = ContextVar[Watcher]("watcher")

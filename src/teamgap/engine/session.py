@@ -13,19 +13,23 @@ from teamgap.core.plan import Plan
 from teamgap.core.results import REFERENCE
 from teamgap.core.wording import counted
 from teamgap.cost.estimate import estimate
+from teamgap.cost.spent import spent_so_far
 from teamgap.engine.agent_pool import AgentPool
 from teamgap.engine.loop import Loop
-from teamgap.engine.options import Options, Progress
+from teamgap.engine.options import Options
+from teamgap.engine.progress import Activity, Progress
 from teamgap.engine.registration import note_command, register
 from teamgap.engine.scheduler import Scheduler
 from teamgap.engine.worker import JobWorker
+from teamgap.models.kinds import HUMAN
 from teamgap.planning.jobs import Allowance, Job, SideCall
 from teamgap.planning.setup import Setup
 from teamgap.registry import Environments
-from teamgap.secrets.keys import load_keys
+from teamgap.secrets.keys import load_keys, scrub
 from teamgap.stats.workflows.improvement import STAGES as SEARCH_STAGES
 from teamgap.store.folder import check_folder
 from teamgap.store.reader import FILE, Store
+from teamgap.store.status import Status
 from teamgap.store.writer import Writer
 
 T = TypeVar("T")
@@ -45,6 +49,7 @@ def open_session(command: str, folder: Path, environments: Environments, options
     with ExitStack() as closing:
         if store:
             closing.enter_context(store)
+        closing.enter_context(options.watcher.during_command())
         yield Session(command, Setup(folder, store, environments), options, closing)
 
 
@@ -52,7 +57,8 @@ class Session:
     def __init__(self, command: str, setup: Setup, options: Options, closing: ExitStack) -> None:
         self.setup, self.options = setup, options
         self._command, self._closing = command, closing
-        self.agent_pool, self._progress = AgentPool(setup, options, lambda: self.writer), Progress()
+        self.agent_pool, self._progress = AgentPool(setup, options, lambda: self.writer), Progress(options.budget)
+        self._is_noted = False
         self._loop: Loop | None = None
         self._worker: JobWorker | None = None
         self._warned_of: set[str] = set()
@@ -91,14 +97,18 @@ class Session:
         if self.options.budget is not None:
             self.setup.check_prices(label for _, label in pairs)
 
+        self._progress.has_human |= any(self.setup.cast.specs[label].endpoint == HUMAN for _, label in pairs)
+
         async def prepare() -> None:
             for env_name, label in pairs:
                 await self.agent_pool.prepare(env_name, label)
 
         self.run(prepare())
 
-    def play(self, jobs: Sequence[Job], announce: Callable[[], None] = lambda: None) -> None:
-        """Check the agents, store the plans, `announce` them, and do the jobs."""
+    def play(
+        self, jobs: Sequence[Job], announce: Callable[[], None] = lambda: None, activities: Sequence[Activity] = ()
+    ) -> None:
+        """Check the agents, store the plans, `announce` them, and do the jobs. A procedure gives its `activities`."""
         self.check_agents((job.plan.env, label) for job in jobs for label in job.agents)
         # A user's template that cannot be filled in must fail before anything is paid for.
         estimate(self.setup, [job for job in jobs if job.plan.prompts])
@@ -110,7 +120,10 @@ class Session:
         likely = {}
         if self.agent_pool.budget:
             likely = {cell: bill.dollars for cell, bill in estimate(self.setup, jobs).high_by_cell.items()}
-        self._progress.total += len(jobs)
+        if activities:
+            self._report(activities)
+        elif jobs:
+            self._report([Activity("playing" if any(job.play for job in jobs) else "grading")], len(jobs))
         self.run(Scheduler(worker, self.options.concurrency, self.agent_pool.budget, likely).run(jobs))
 
     def claim(self, plans: Iterable[Plan], stage: str = "") -> None:
@@ -119,10 +132,12 @@ class Session:
             aside = (REFERENCE,) if stage in SEARCH_STAGES else (REFERENCE, *SEARCH_STAGES)
             self.writer.restage((plan.id for plan in plans), aside, stage)
 
-    def ask(self, call: SideCall, allowance: Allowance | None = None) -> Reply | None:
+    def ask(self, call: SideCall, activity: Activity, allowance: Allowance | None = None) -> Reply | None:
         """Return the reply to a call that belongs to no episode, or None if there is none to be had."""
         self.check_agents([("", call.agent)])
-        return self.run(self._begin([]).ask(call, allowance))
+        worker = self._begin([])
+        self._report([activity])
+        return self.run(worker.ask(call, allowance))
 
     def unfinished(self, jobs: Iterable[Job]) -> list[str]:
         """Return why jobs that were tried are still to do, beyond the stops that are known already."""
@@ -139,17 +154,25 @@ class Session:
     def _begin(self, jobs: Sequence[Job]) -> JobWorker:
         """Store the jobs' plans, and return the worker that does them."""
         register(self.writer, self.setup, jobs)
-        if jobs and not self._progress.total:
+        if jobs and not self._is_noted:
+            self._is_noted = True
             note_command(self.writer, self._command)
         self.agent_pool.open()
-        self._worker = self._worker or JobWorker(self.setup, self.writer, self.agent_pool, self._progress)
+        if self._worker is None:
+            self._progress.spend = spent_so_far(self.writer)
+            self._worker = JobWorker(self.setup, self.writer, self.agent_pool, self._progress)
         return self._worker
+
+    def _report(self, activities: Sequence[Activity], total: int | None = None) -> None:
+        """Tell the watcher, and any viewer, what is done next."""
+        self._progress.activities, self._progress.total, self._progress.finished = activities, total, 0
+        doing = "; ".join(dict.fromkeys(each.in_words() for each in activities))
+        self.writer.status.write(Status(doing=scrub(doing), budget=self.options.budget))
+        self.options.watcher.progress(self._progress)
 
     def run(self, work: Coroutine[Any, Any, T]) -> T:
         """Run work on the command's event loop."""
         if self._loop is None:
             self._loop = Loop()
             self._closing.callback(self._loop.close, self.agent_pool.closing.aclose)
-        watcher = self.options.watcher
-        with watcher.while_playing():
-            return self._loop.run(work, lambda: watcher.progress(self._progress))
+        return self._loop.run(work, lambda: self.options.watcher.progress(self._progress))

@@ -12,9 +12,9 @@ from teamgap.core.results import Spend
 from teamgap.core.rules.table import Question
 from teamgap.engine import grade
 from teamgap.engine.agent_pool import AgentPool
-from teamgap.engine.options import Progress
 from teamgap.engine.play import RulesPlayer
 from teamgap.engine.player import Player
+from teamgap.engine.progress import Progress
 from teamgap.engine.recorder import Recorder
 from teamgap.planning.jobs import Allowance, BudgetSpent, Grading, Job, SideCall
 from teamgap.planning.setup import Setup

@@ -46,7 +46,7 @@ class Confirmation:
         """Grow a sample until its `gain` is shown or hopeless, and leave `keep` calls unspent."""
 
         def next_look() -> Procedure[Looks | None]:
-            has_grown = yield from sample.grow(f"{self._fix}, afresh,", plans_for, keep)
+            has_grown = yield from sample.grow(f"testing {self._fix} on fresh plays", plans_for, keep)
             return sample.looks if has_grown else None
 
         def decide() -> Ruling | None:

@@ -12,9 +12,8 @@ from typing import Generic, TypeVar
 from teamgap.core.events import Reply
 from teamgap.core.plan import Plan
 from teamgap.core.results import Result
-from teamgap.core.traits import instance_word
-from teamgap.core.wording import counted
 from teamgap.cost.preview import Preview
+from teamgap.engine.progress import Activity
 from teamgap.engine.session import Session
 from teamgap.planning.jobs import Allowance, Job, SideCall
 
@@ -24,7 +23,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Round:
     about: str
-    """What is played, for a line of progress."""
+    """What is done, in plain words, for the display of progress. It stays the same while a sample grows."""
     stage: str
     """It is stored with each new episode."""
     plans: Sequence[Plan] = ()
@@ -33,6 +32,14 @@ class Round:
     """The most calls that its episodes may hold in all, with those that are stored."""
     allowance: Allowance | None = None
     """A wider limit that each new call counts against."""
+    size: str = ""
+    """How far the sample reaches with this round, as in `18 tasks`."""
+
+    @property
+    def activity(self) -> Activity:
+        if not self.plans:
+            return Activity(self.about, self.size)
+        return Activity(self.about, self.size, self.plans[0].env, self.plans[0].studied_team)
 
 
 @dataclass(frozen=True)
@@ -62,11 +69,6 @@ class Outcomes(Generic[T]):
     """The jobs that were tried, without those that a limit on calls cut short."""
 
 
-def counted_instances(count: int, plans: Iterable[Plan]) -> str:
-    """Word the size of a round for its line of progress, as in `12 instances` or `12 tasks`."""
-    return counted(count, instance_word(*(plan.team for plan in plans)))
-
-
 def run_procedures(session: Session, procedures: Sequence[Procedure[T]], preview: Preview | None) -> Outcomes[T]:
     """Run procedures to their ends. They take their rounds together, so that they share a budget fairly."""
     answers: dict[int, T] = {}
@@ -91,24 +93,22 @@ def run_procedures(session: Session, procedures: Sequence[Procedure[T]], preview
 def _play(session: Session, rounds: Sequence[Round], tried: dict[str, Job], preview: Preview | None) -> list[Played]:
     """Play one round of each procedure."""
     stored = [_stored_calls(session, each.plans) for each in rounds]
-    jobs, active = [], []
+    jobs, activities = [], []
     for each, calls in zip(rounds, stored, strict=True):
         session.claim(each.plans, each.stage)
         if own := _jobs(session, each, calls, tried):
             jobs += own
-            active.append(each)
+            activities.append(each.activity)
 
     def announce() -> None:
         if preview:
             session.options.watcher.planned(preview)
-        for each in active:
-            session.options.watcher.round_begins(each.plans[-1].env, each.plans[-1].team, each.about)
 
     if jobs or preview:
-        session.play(jobs, announce)
+        session.play(jobs, announce, activities)
     played = []
     for each, before in zip(rounds, stored, strict=True):
-        replies = [session.ask(call, each.allowance) for call in each.calls]
+        replies = [session.ask(call, each.activity, each.allowance) for call in each.calls]
         results = [session.store.result(plan.id, detail=False) for plan in each.plans]
         new_calls = sum(result.calls for result in results) - before
         played.append(Played(results, replies, new_calls, bool(session.stops)))

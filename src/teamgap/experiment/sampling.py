@@ -10,7 +10,7 @@ from statistics import fmean
 from teamgap.core.plan import Plan
 from teamgap.core.results import Result, Spend
 from teamgap.core.wording import counted
-from teamgap.experiment.rounds import Played, Procedure, Round, counted_instances
+from teamgap.experiment.rounds import Played, Procedure, Round
 from teamgap.planning.jobs import Allowance, SideCall
 from teamgap.stats.cells import Cells
 from teamgap.stats.measurable import measured
@@ -65,11 +65,11 @@ class Account:
         return {label: fmean(each) for label, each in calls.items()}
 
     def play(
-        self, about: str, stage: str, plans: Sequence[Plan] = (), calls: Sequence[SideCall] = ()
+        self, about: str, stage: str, plans: Sequence[Plan] = (), calls: Sequence[SideCall] = (), size: str = ""
     ) -> Procedure[Played]:
         """Play one round."""
         counted_already = sum(self._results[plan.id].calls for plan in plans if plan.id in self._results)
-        played = yield Round(about, stage, plans, calls, self.left + counted_already, self._allowance)
+        played = yield Round(about, stage, plans, calls, self.left + counted_already, self._allowance, size)
         for result in played.results:
             earlier = self._results.get(result.plan.id)
             self._on_the_path += result.calls - (earlier.calls if earlier else 0)
@@ -118,8 +118,8 @@ class Sample:
         if size <= self.size:
             return False
         plans = plans_for(range(self.size, size))
-        reach = counted(size, "play") if any(plan.repeat for plan in plans) else counted_instances(size, plans)
-        played = yield from self.account.play(f"{about} on {reach}", self.stage, plans)
+        reach = counted(size, "play" if any(plan.repeat for plan in plans) else "task")
+        played = yield from self.account.play(about, self.stage, plans, size=reach)
         instances = [list(group) for _, group in groupby(played.results, _play_of)]
         if not self.is_behind and not all(map(_is_finished, instances)):
             self.limit = "stopped" if played.halted else "calls"

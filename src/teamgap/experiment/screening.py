@@ -87,8 +87,7 @@ class Trials:
         for_all = min(FIRST_SCREENED, max(FEWEST_SCREENED, affordable, before))
         alive, size, reached = list(candidates), for_all, dict[str, int]()
         while alive:
-            about = "every fix" if len(alive) == len(candidates) else ", ".join(each.label for each in alive)
-            if not (yield from sample.grow(about, partial(self._screened, alive), keep, size)):
+            if not (yield from sample.grow("trying fixes", partial(self._screened, alive), keep, size)):
                 break
             reached |= {each.label: sample.size for each in alive}
             if sample.size < for_all:

@@ -6,7 +6,8 @@ from typing import Literal
 from teamgap.core.environment import AnyEnvironment
 from teamgap.core.plan import Plan
 from teamgap.core.results import Result
-from teamgap.experiment.rounds import Procedure, Round, counted_instances
+from teamgap.core.wording import counted
+from teamgap.experiment.rounds import Procedure, Round
 from teamgap.experiment.sampling import Account
 from teamgap.planning.voting import voting_rung
 from teamgap.stats.cells import Cell, Cells, Team, by_variant, contrast
@@ -25,6 +26,8 @@ from teamgap.stats.vote import (
 )
 from teamgap.stats.workflows.diagnosis import Amount, Control
 
+_ABOUT = "comparing the team with a vote of lone agents"
+
 
 def votes_of(env: AnyEnvironment, results: Sequence[Result]) -> Procedure[list[Vote]]:
     """Play the vote of each team among a plain run's results, on all their instances."""
@@ -38,7 +41,7 @@ def votes_of(env: AnyEnvironment, results: Sequence[Result]) -> Procedure[list[V
                 votes.append(vote.model_copy(update={"instances": [game.plan.instance for game in games]}))
                 plans += _plans(games, vote.votes)
     if plans:
-        yield Round(SOLO_VOTE, CONTROL, plans)
+        yield Round(_ABOUT, CONTROL, plans)
     return votes
 
 
@@ -97,7 +100,7 @@ def _plans(games: Sequence[Result], votes: int) -> Iterator[Plan]:
 def _play(account: Account, games: Sequence[Result], votes: int) -> Procedure[list[Sequence[Result]]]:
     """Return each instance's votes."""
     plans = list(_plans(games, votes))
-    played = yield from account.play(f"{SOLO_VOTE} on {counted_instances(len(games), plans)}", CONTROL, plans)
+    played = yield from account.play(_ABOUT, CONTROL, plans, size=counted(len(games), "task"))
     return [played.results[start : start + votes] for start in range(0, len(played.results), votes)]
 
 

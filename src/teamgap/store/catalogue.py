@@ -82,14 +82,6 @@ def version_of(folder: Path) -> str:
     return "-".join(map(str, facts))
 
 
-def seconds_since_written(folder: Path) -> float | None:
-    """Return how long ago a run stored anything. It is None once the run has closed its store."""
-    try:
-        return time.time() - (folder / f"{FILE}-wal").stat().st_mtime
-    except OSError:
-        return None
-
-
 class Catalogue:
     def __init__(self, folder: Path) -> None:
         self.folder = folder

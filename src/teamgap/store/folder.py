@@ -7,10 +7,11 @@ from filelock import FileLock, Timeout
 
 from teamgap.core.errors import InputError
 from teamgap.store.reader import FILE, Store
+from teamgap.store.status import STATUS
 
 LOCK = ".lock"
 _SQLITE_SIDE_FILES = {f"{FILE}-journal", f"{FILE}-wal", f"{FILE}-shm"}
-_LEFT_BY_A_KILLED_START = {LOCK, FILE, *_SQLITE_SIDE_FILES, ".DS_Store"}
+_LEFT_BY_A_KILLED_START = {LOCK, STATUS, FILE, *_SQLITE_SIDE_FILES, ".DS_Store"}
 
 
 def check_folder(folder: Path) -> None:

@@ -16,6 +16,7 @@ from teamgap.store.codec import Encoded
 from teamgap.store.folder import check_folder, lock_folder
 from teamgap.store.metadata import Metadata
 from teamgap.store.reader import FILE, Store, check_sqlite, instance_key_of
+from teamgap.store.status import StatusFile
 from teamgap.store.syncing import Syncer
 
 _SECONDS_FOR_READERS = 2
@@ -50,6 +51,8 @@ class Writer(Store):
         self._lock = lock_folder(self.folder)
         with self.guarded(), ExitStack() as on_failure:
             on_failure.callback(self._lock.release)
+            self.status = StatusFile(self.folder)
+            on_failure.callback(self.status.remove)
             db = sqlite3.connect(self.folder / FILE, check_same_thread=False, timeout=30)
             on_failure.callback(db.close)
             self._prepare(db)
@@ -90,6 +93,7 @@ class Writer(Store):
         while self._is_kept_in_wal() and time.monotonic() < deadline:
             time.sleep(0.003)
         self._db.close()
+        self.status.remove()
         self._lock.release()
 
     def _is_kept_in_wal(self) -> bool:

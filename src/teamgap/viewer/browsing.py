@@ -6,16 +6,16 @@ from urllib.parse import urlencode
 
 from teamgap.core.errors import InputError
 from teamgap.core.text import as_number
-from teamgap.core.wording import counted, dollars
+from teamgap.core.wording import counted
+from teamgap.cost.spent import spending_in_words, spent_in_words, spent_so_far
 from teamgap.reporting.document import run_report
 from teamgap.reporting.pages import render
 from teamgap.reporting.wording import Names
-from teamgap.store.catalogue import Catalogue, seconds_since_written, version_of
+from teamgap.store.catalogue import Catalogue, version_of
 from teamgap.store.reader import Store
+from teamgap.store.status import status_of, was_killed
 
 Query = Mapping[str, str]
-
-_SECONDS_UNTIL_QUIET = 120
 
 
 def address(path: str, query: Mapping[str, object]) -> str:
@@ -50,33 +50,32 @@ def whole_number_in(query: Query, key: str) -> int | None:
 
 
 def summary_page(store: Store, _: Query) -> str:
-    version = version_of(store.folder)
-    return page("summary.html", store, version, part=run_report(store))
+    version, stored = version_of(store.folder), store.metadata
+    is_outdated = bool(status_of(store.folder) and (stored.diagnoses or stored.improvements or stored.blames))
+    if is_outdated:
+        # A kill changes no file, and must take the notice away. No store has this version, so the page keeps asking.
+        version += "-outdated"
+    return page("summary.html", store, version, part=run_report(store), is_outdated=is_outdated)
 
 
 def progress(catalogue: Catalogue) -> dict[str, object]:
-    """Return how far a run has got, and what it has spent."""
-    version, quiet = version_of(catalogue.folder), seconds_since_written(catalogue.folder)
+    """Return whether a command holds a run, how far the run has got, and what it has spent."""
+    version, status = version_of(catalogue.folder), status_of(catalogue.folder)
     statuses = Counter(episode.status for episode in catalogue.episodes() if not episode.is_reference)
     total = statuses.total()
     ended = total - statuses["pending"]
     with Store(catalogue.folder) as store:
-        calls, cost, unpriced = store.totals()
+        spend = spent_so_far(store)
     facts = [f"{ended:,} of {counted(total, 'episode')} ended"]
     if statuses["error"]:
         facts.append(counted(statuses["error"], "error"))
-    facts.append(counted(calls, "call"))
-    if not unpriced:
-        facts.append(f"{dollars(cost)} spent")
-    elif cost:
-        facts.append(f"{dollars(cost)} spent, and {counted(unpriced, 'call')} of unknown cost")
+    counts = ", ".join([*facts, counted(spend.calls, "call")])
+    if status and status.doing:
+        text = f"Going: {status.doing}. {counts}, {spending_in_words(spend, status.budget)}"
+    elif status:
+        text = f"Going: {counts}, {spent_in_words(spend)}"
+    elif ended < total or was_killed(catalogue.folder):
+        text = f"Stopped: {counts}, {spent_in_words(spend)}"
     else:
-        facts.append("cost unknown")
-    text = ", ".join(facts)
-    if quiet is not None and quiet < _SECONDS_UNTIL_QUIET:
-        text = f"Going: {text}"
-    elif quiet is not None:
-        text = f"Nothing new for {quiet // 60:,.0f} minutes: {text}"
-    elif ended < total:
-        text = f"Stopped: {text}"
+        text = f"{counts}, {spent_in_words(spend)}"
     return {"version": version, "ended": ended, "total": total, "text": text}

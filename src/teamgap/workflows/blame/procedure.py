@@ -90,10 +90,12 @@ class _Inquest:
             plans.append(self._case.continuation(draw, self._numbers[draw]))
             self._numbers[draw] += 1
         confirms = draws[0].confirms
-        aim = "to search" if confirms is None else f"to confirm {self._case.turn_name(self._case.steps[confirms])}"
-        batch = counted(len(plans), "more continuation" if self._played else "continuation")
-        about = f"episode {self._case.result.plan.id}, {batch} {aim}"
-        played = yield Round(about, CONTINUATION, plans)
+        if confirms is None:
+            aim = "looking for the turn that lost"
+        else:
+            aim = f"testing whether {self._case.turn_name(self._case.steps[confirms])} lost"
+        about, size = f"{aim} episode {self._case.result.plan.id}", counted(len(self._played) + len(plans), "replay")
+        played = yield Round(about, CONTINUATION, plans, size=size)
         self._played += zip(draws, played.results, strict=True)
         if any(map(_is_unfinished, played.results)):
             raise _Unfinished

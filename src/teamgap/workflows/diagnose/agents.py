@@ -153,7 +153,7 @@ class AgentSearch:
         )
 
     def _add(self, plans: Sequence[Plan], plays: dict[int, list[Result]]) -> Procedure[None]:
-        for result in (yield from self.stage.play("which tasks are sometimes lost", REPEAT, plans)):
+        for result in (yield from self.stage.play("finding which tasks are sometimes lost", REPEAT, plans)):
             place = self.subject.place_of(result.plan.instance)
             if lacks_a_response(result):
                 self.unanswered.add(place)
@@ -212,7 +212,7 @@ class AgentSearch:
         plains = self.subject.plans(places, [self.subject.plain], repeat)
         swapped = [plan for plain in plains for agent in agents for plan in self.swaps[agent].plans(plain)]
         plans = list({plan.id: plan for plan in (*plains, *swapped)}.values())
-        results = list(measured((yield from self.stage.play("a stronger player in one place", SWAP, plans))))
+        results = list(measured((yield from self.stage.play("trying a stronger stand-in for each agent", SWAP, plans))))
 
         def cell(label: str) -> Cell:
             return Cell(label, [each for each in results if each.plan.label == label])

@@ -66,7 +66,7 @@ class Replays:
                 won = pair.wins[(len(leads) + len(wanted)) // len(pairs) % len(pair.wins)]
                 plans += map(self._from, (won, pair.lost), pair.like_points_in(won, pair.lost))
                 wanted.append(pair)
-            results = yield from self._stage.play("whether an earlier reply did the harm", CONTINUATION, plans)
+            results = yield from self._stage.play("checking whether an earlier reply did the harm", CONTINUATION, plans)
             for pair, *both in zip(wanted, results[::2], results[1::2], strict=True):
                 pair.has_gaps |= any(map(lacks_a_response, both))
                 ahead, behind = map(pair.win_of, both)
@@ -109,7 +109,7 @@ class Replays:
             if not wanted:
                 return
             plans = [self._from(pair.searched, point) for pair, _, point in wanted]
-            results = yield from self._stage.play("where plays were decided", CONTINUATION, plans)
+            results = yield from self._stage.play("finding the replies that decided lost plays", CONTINUATION, plans)
             for (pair, place, point), result in zip(wanted, results, strict=True):
                 place.draws += 1
                 pair.has_gaps |= lacks_a_response(result)
@@ -124,7 +124,7 @@ class Replays:
         for pair, replies in wanted:
             earlier = {step.reply.answers for step in pair.searched.steps[: pair.point]}
             plans += [self._on(case, case.cut_after(step, earlier)) for case, step in replies]
-        results = yield from self._stage.play("what each deciding reply is worth", CONTINUATION, plans)
+        results = yield from self._stage.play("measuring what each deciding reply costs", CONTINUATION, plans)
         for (pair, _), lost, won in zip(wanted, results[::2], results[1::2], strict=True):
             pair.has_gaps |= lacks_a_response(lost) or lacks_a_response(won)
             if lost.score is not None and won.score is not None:

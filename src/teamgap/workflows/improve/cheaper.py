@@ -15,10 +15,11 @@ from teamgap.core.plan import Plan
 from teamgap.core.results import Result
 from teamgap.core.wording import counted
 from teamgap.experiment.confirmation import Confirmation, Ruling
-from teamgap.experiment.rounds import CutShort, Procedure, counted_instances
+from teamgap.experiment.rounds import CutShort, Procedure
 from teamgap.experiment.sampling import Account
 from teamgap.stats.sequential import Looks
 from teamgap.stats.workflows.diagnosis import Amount, Attempt, Limit
+from teamgap.stats.workflows.improvement import CHOOSE, CONFIRM, PROPOSE
 from teamgap.stats.workflows.seating import (
     Downgrade,
     Savings,
@@ -38,6 +39,11 @@ from teamgap.stats.workflows.seating import (
 MOST_TO_PROPOSE = 32
 MOST_ATTEMPTS = 2
 _FIRST_TO_PROPOSE, _FIRST_TO_CHOOSE, _FIRST_TO_CONFIRM = 8, 16, 24
+_ABOUT = {
+    PROPOSE: "trying a cheaper model for each agent",
+    CHOOSE: "trying the cheaper models together",
+    CONFIRM: "testing the cheaper team on fresh tasks",
+}
 _GROWTH, _WORTH_A_LOOK = 1.37, 1.15
 
 
@@ -227,8 +233,8 @@ class SeatingSearch:
                 plans |= {plan.id: plan for plan in needed}
                 own.append((seating, needed[-1].id))
         if plans:
-            about = f"{counted(len(seatings), 'seating')} on {counted_instances(size, plans.values())} to {stage.name}"
-            played = yield from self.account.play(about, stage.name, list(plans.values()))
+            about, reach = _ABOUT[stage.name], counted(size, "task")
+            played = yield from self.account.play(about, stage.name, list(plans.values()), size=reach)
             if any(result.status == "pending" for result in played.results):
                 raise CutShort
             results = dict(zip(plans, played.results, strict=True))

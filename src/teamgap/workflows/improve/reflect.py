@@ -7,7 +7,8 @@ from statistics import fmean
 
 from teamgap.core.fixes.interventions import AddInstructions
 from teamgap.core.results import Result
-from teamgap.experiment.rounds import CutShort, Procedure, counted_instances
+from teamgap.core.wording import counted
+from teamgap.experiment.rounds import CutShort, Procedure
 from teamgap.planning.jobs import SideCall
 from teamgap.stats.cells import Cell, contrast
 from teamgap.stats.workflows.diagnosis import MATTERS
@@ -17,7 +18,7 @@ from teamgap.workflows.improve.confirming import cell_of, confirm_each
 from teamgap.workflows.improve.evidence import Evidence
 from teamgap.workflows.improve.leaks import AnswerKey, holds_an_answer
 from teamgap.workflows.improve.optimiser import SeatTexts, optimise
-from teamgap.workflows.improve.reflection import proposed_text, reflection_prompt, seat_title
+from teamgap.workflows.improve.reflection import proposed_text, reflection_prompt
 from teamgap.workflows.improve.search import Search
 
 MOST_STEPS = 12
@@ -25,6 +26,7 @@ FIRST_GAMES = 6
 _SHARE_FOR_SEARCHING = 0.5
 _FEWEST_CHOOSING, _MOST_CHOOSING = 8, 40
 _SMALLEST_BATCH, _BATCHES = 4, 4
+_ABOUT = {PROPOSE: "trying new instructions", CHOOSE: "choosing among the new instructions"}
 _GAMES_SHOWN = 3
 
 
@@ -136,7 +138,7 @@ class _Climb:
             seat, self.evidence.team(), self.evidence.found(), games, texts, self.record.proposals
         )
         call = SideCall(self.record.reflector, [{"role": "user", "content": prompt}], "reflection")
-        answered = yield from self.search.account.play(f"a text for {seat_title(seat)}", PROPOSE, calls=[call])
+        answered = yield from self.search.account.play("asking a model for better instructions", PROPOSE, calls=[call])
         if answered.halted:
             raise CutShort
         (reply,) = answered.replies
@@ -187,8 +189,8 @@ class _Climb:
         """Return the games of the plain team and of the changed one."""
         search = self.search
         plans = search.plans(stage, numbers, [(), change])
-        about = f"{search.label(change)} on {counted_instances(len(set(numbers)), plans)}, to {stage}"
-        played = yield from search.account.play(about, stage, plans)
+        about = _ABOUT[stage] if change else "playing the team as it is"
+        played = yield from search.account.play(about, stage, plans, size=counted(len(set(numbers)), "task"))
         if played.halted or any(result.status == "pending" for result in played.results):
             raise CutShort
         return cell_of(search, (), played.results), cell_of(search, change, played.results)
