@@ -19,6 +19,8 @@ from teamgap.stats.cells import Team
 
 _SECONDS_BETWEEN_LOG_LINES = 10
 _MOST_ACTIVITIES = 6
+_FEWEST_TO_GO_BY = 32
+"""Episodes are played side by side, so the first few to end say little about the pace."""
 
 
 class LiveProgress(Watcher):
@@ -52,9 +54,10 @@ class LiveProgress(Watcher):
     def progress(self, progress: Progress) -> None:
         if self._preview is None or not progress.activities:
             return
-        known = {replace(each, size="") for each in self._activities}
-        begun = [each for each in progress.activities if replace(each, size="") not in known]
+        begun = []
         if progress.activities is not self._activities:
+            known = set(map(self._stage_of, self._activities))
+            begun = [each for each in progress.activities if self._stage_of(each) not in known]
             self._activities, self._stage_started = progress.activities, time.monotonic()
         if not self._ticking or progress.has_human:
             self._close_display()
@@ -66,9 +69,7 @@ class LiveProgress(Watcher):
             self._log(progress, begun)
 
     def _draw(self, progress: Progress) -> None:
-        stages = self._stages(progress.activities)
-        if len(stages) > _MOST_ACTIVITIES:
-            stages[_MOST_ACTIVITIES - 1 :] = [f"and {len(stages) - _MOST_ACTIVITIES + 1} more"]
+        stages = _first_few(self._stages(progress.activities), _MOST_ACTIVITIES)
         self._display = self._display or LiveDisplay()
         self._display.show([*(stage + self._count(progress) for stage in stages), f"  {self._figures(progress)}"])
 
@@ -80,12 +81,17 @@ class LiveProgress(Watcher):
                 say(line)
         elif now - self._logged > _SECONDS_BETWEEN_LOG_LINES:
             self._logged = now
-            say(f"{'; '.join(self._stages(progress.activities))}{self._count(progress)}; {self._figures(progress)}")
+            stages = ", ".join(_first_few(self._stages(progress.activities), 1))
+            say(f"{stages}{self._count(progress)}; {self._figures(progress)}")
 
     def _close_display(self) -> None:
         display, self._display = self._display, None
         if display:
             display.close()
+
+    def _stage_of(self, activity: Activity) -> str:
+        """Return what stays the same from one look to the next."""
+        return self._stages([replace(activity, size="")])[0]
 
     def _stages(self, activities: Sequence[Activity]) -> list[str]:
         """Word each activity. Teams are named only where there are several to tell apart."""
@@ -102,13 +108,17 @@ class LiveProgress(Watcher):
         if total is None:
             return ""
         count = f": {done:,} of {counted(total, 'episode')}"
-        if not 0 < done < total or self._preview.most_votes:
+        if not min(_FEWEST_TO_GO_BY, total / 2) <= done < total or self._preview.most_votes:
             return count
         return f"{count}, about {_clock((time.monotonic() - self._stage_started) / done * (total - done))} left"
 
     def _figures(self, progress: Progress) -> str:
         calls, elapsed = counted(progress.spend.calls, "call"), _clock(time.monotonic() - self._started)
         return f"{calls}, {spending_in_words(progress.spend, progress.budget)}, {elapsed} elapsed"
+
+
+def _first_few(stages: list[str], most: int) -> list[str]:
+    return stages if len(stages) <= most else [*stages[:most], f"and {len(stages) - most} more"]
 
 
 def _clock(seconds: float) -> str:

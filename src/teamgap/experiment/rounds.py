@@ -39,7 +39,7 @@ class Round:
     def activity(self) -> Activity:
         if not self.plans:
             return Activity(self.about, self.size)
-        return Activity(self.about, self.size, self.plans[0].env, self.plans[0].studied_team)
+        return Activity(self.about, self.size, self.plans[-1].env, self.plans[-1].studied_team)
 
 
 @dataclass(frozen=True)
