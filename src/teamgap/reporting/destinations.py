@@ -7,9 +7,10 @@ from pathlib import Path
 from teamgap.core.errors import InputError
 from teamgap.store.folder import LOCK
 from teamgap.store.reader import FILE
+from teamgap.store.status import STATUS
 
 _STORE_FILES = [FILE, f"{FILE}-wal", f"{FILE}-shm", f"{FILE}-journal"]
-_RUN_FILES = [*_STORE_FILES, LOCK, "study.yaml"]
+_RUN_FILES = [*_STORE_FILES, LOCK, STATUS, "study.yaml"]
 _SQLITE_HEADER = b"SQLite format 3\0"
 
 

@@ -87,14 +87,6 @@ def version_of(folder: Path) -> str:
     return "-".join(map(str, facts))
 
 
-def seconds_since_written(folder: Path) -> float | None:
-    """Return how long ago a run stored anything. It is None once the run has closed its store."""
-    try:
-        return time.time() - (folder / f"{FILE}-wal").stat().st_mtime
-    except OSError:
-        return None
-
-
 @dataclass
 class _KnownRun:
     """What has been read of one run, by the numbers of its episodes. The next run there uses the same numbers."""

@@ -211,7 +211,7 @@ class Store:
         count, _, found = self._one(query, start).partition(" ")
         if count != "1":
             raise InputError(
-                f"{self.folder} holds {count} episodes whose id starts with {start!r}; see `teamgap export`"
+                f"{self.folder} holds {count} episodes whose id starts with {start!r}; `teamgap export` and the viewer list their ids"
             )
         return str(found)
 

@@ -19,7 +19,7 @@ def find_seats(session: Session, plans: Sequence[Plan]) -> None:
     jobs = setup.jobs([plan for plan in plans if plan.label == "team"][:FIRST_LOOK])
     preview = preview_plans(setup, options.budget, [job.plan for job in jobs], jobs)
     if jobs:
-        session.play(jobs, lambda: options.watcher.planned(replace(preview, title="First, to find the seats")))
+        session.play(jobs, lambda: options.watcher.planned(replace(preview, title="First, to find the agents")))
     if not session.stops:
         check_seats(session, plans)
 

@@ -188,5 +188,5 @@ def _team_plans(subject: Subject, tasks: int) -> list[Plan]:
 
 def _team_on(subject: Subject, account: Account, tasks: int) -> Procedure[Sequence[Result]]:
     plans = _team_plans(subject, tasks)
-    played = yield from account.play(f"the team on {len(plans)} tasks", "ladder", plans)
+    played = yield from account.play("trying the program", "ladder", plans)
     return played.results

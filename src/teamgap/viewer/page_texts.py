@@ -7,7 +7,7 @@ from teamgap.core.events import Event
 from teamgap.core.panels import Rows
 from teamgap.core.results import Result
 from teamgap.reporting.excerpts import episode_panels
-from teamgap.reporting.transcript import entries
+from teamgap.reporting.transcript import stored_entries
 from teamgap.reporting.wording import cell_text
 from teamgap.store.reader import Store
 from teamgap.store.search import Passage
@@ -34,6 +34,6 @@ def _texts(store: Store, result: Result, events: Mapping[int, Event]) -> Iterato
             yield from ((None, cell_text(value)) for row in panel.rows for value in row)
     # An environment that fails to put one log into words must not end the search of the whole run.
     with suppress(Exception):
-        for entry in entries(events, len(plan.team), names=names, env=store.environment(plan.env)):
+        for entry in stored_entries(store, plan, events):
             yield entry.index, entry.text
             yield entry.index, entry.heading
