@@ -19,7 +19,7 @@ from teamgap.cli.outcomes import summary_of
 from teamgap.core.errors import InputError
 from teamgap.core.events import Reply
 from teamgap.registry import Environments
-from teamgap.reporting.verdicts.improve import headline, sentences
+from teamgap.reporting.verdicts.improve import improvement_verdict
 from teamgap.stats.workflows.blame import Blame
 from teamgap.stats.workflows.diagnosis import AgentLoss, Amount, DecidingRequest, Diagnosis, QuotedReply
 from teamgap.stats.workflows.improvement import Improvement
@@ -35,7 +35,8 @@ def improve(env=GAME, reflect=reflector, **more):
 
 def said(run):
     found = Improvement.model_validate(run.improvements()[0])
-    return [headline(found), *sentences(found, str)]
+    verdict = improvement_verdict(found, str)
+    return [verdict.headline, *verdict.notes]
 
 
 def answering(provider, text, options=",price=0"):

@@ -86,8 +86,8 @@ def test_a_search_that_was_cut_off_ends_as_one_that_was_not(cli, monkeypatch):
     assert (short["outcome"], short["reason"], short["continuations"]) == ("too-small", "limit", 12)
     play = Session.play
 
-    def dies_halfway(self, jobs, announce=lambda: None):
-        play(self, jobs[:1], announce)
+    def dies_halfway(self, jobs, *more, **named):
+        play(self, jobs[:1], *more, **named)
         if jobs:
             raise OSError("killed")
 
@@ -214,7 +214,7 @@ def test_a_small_loss_from_a_good_start_was_not_lost_from_the_start(cli, standin
     Path("marks.py").write_text("def score(answer, task):\n    return 0.82 if answer == 'Nearly.' else 0.98\n")
     assert cli("run", "tiny.yaml", "-c", "team", "--out", "run", *QUIET).status == 0
     shown = cli("blame", "run", *QUIET).out
-    assert "lost from the start" not in shown and "no single message" in shown and "0.98" in shown
+    assert "lost from the start" not in shown and "no single message" in shown and "98 points" in shown
 
 
 @pytest.mark.slow

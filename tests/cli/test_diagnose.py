@@ -65,7 +65,9 @@ def test_the_limit_on_calls_holds_against_a_server_that_counts(provider, cli, mo
 def test_too_small_says_how_many_more_and_a_higher_limit_goes_on(cli):
     arguments = ("diagnose", "maze", "-m", "ref:ideal", "--out", "run")
     small = cli(*arguments, "--max-calls", 600)
-    assert small.status == 0 and "too small" in small.out and "more would settle it" in " ".join(small.out.split())
+    assert (
+        small.status == 0 and "too small" in small.out and "more tasks would settle it" in " ".join(small.out.split())
+    )
     (before,), played = teamgap.Run("run").diagnoses(), teamgap.Run("run").episodes()
     (after,) = cli(*arguments, "--json").rows
     assert (after["outcome"], after["cause"], after["fix"], after["tried"]) == ("no-gap", None, None, [])
@@ -155,7 +157,7 @@ def test_a_lower_limit_or_naming_the_judge_keeps_a_finished_diagnosis(cli):
     (whole,) = cli(*arguments).rows
     assert whole["fix"] == "reveal-first" and cli(*arguments, "--max-calls", 10).rows == [whole]
     cli("report", "run", "--judge", "reader")
-    assert "The fix is reveal-first" in Path("run/report.html").read_text()
+    assert "before the talk (reveal-first)." in Path("run/report.html").read_text()
 
 
 @pytest.mark.slow

@@ -20,7 +20,9 @@ def test_the_advised_limit_has_the_power_and_its_plan_shows_that_loss(cli):
     assert need(cli, "--loss", 0.2, "--max-calls", found["max_calls"])["chance"][0] == pytest.approx(0.81, abs=0.01)
     assert need(cli, "--loss", 0.2, "--max-calls", found["max_calls"] // 2)["chance"][0] < 0.6
     plan = cli("diagnose", *MAZE, "--max-calls", found["max_calls"], "--dry-run").out
-    assert re.search(rf"{found['instances']} to \d+ tasks can show a loss of 0.\d\d to 0.20 \(80% power", plan)
+    assert re.search(
+        rf"{found['instances']} to \d+ tasks can show a loss of \d\d to 20 points \(with a chance of 80%", plan
+    )
     assert "openai:gpt-5.4 as player" in plan and "openai:gpt-5.4 as judge" in plan
     assert f"--max-calls {found['max_calls']}" in cli("power", *MAZE, "--loss", 0.2).out
     assert teamgap.power("maze", models="openai:gpt-5.4", loss=0.2) == [found]

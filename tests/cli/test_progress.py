@@ -79,7 +79,8 @@ def test_on_a_terminal_a_diagnosis_leaves_only_its_plan_and_its_verdict():
     written, screen = Terminal(*DIAGNOSE, "--budget", 20).finish()
     for text in ("comparing the team with one agent (12 tasks)", "trying fixes", "$0 of $20", "elapsed"):
         assert text in written and text not in "\n".join(screen)
-    assert " left" not in written and screen[-1] == "Run: run"
+    verdict = screen[screen.index("Run: run") :]
+    assert " left" not in written and len(verdict) < 24 and any(line.startswith("The cause is") for line in verdict)
 
 
 @pytest.mark.slow

@@ -130,8 +130,8 @@ def test_a_program_s_seats_are_in_it(provider, monkeypatch):
     write_tiny("return ask(task)", tasks=2)
     monkeypatch.setenv("OPENAI_BASE_URL", f"{provider.url}/v1")
     run = teamgap.run("tiny.yaml", conditions="team", concurrency=2, out="run", report=False)
-    (seat,) = [row for row in run.summary() if "seat" in row]
-    assert (seat["seat"], seat["calls"]) == ("clerk", 2)
+    (seat,) = [row for row in run.summary() if "agent" in row]
+    assert (seat["agent"], seat["calls"]) == ("clerk", 2)
     assert list(run.frame().team) == ["tiny", "tiny"] and teamgap.leaderboard(run)[0]["team"] == "tiny"
 
 

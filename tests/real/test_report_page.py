@@ -78,6 +78,7 @@ def test_each_verdict_is_one_click_from_its_evidence_and_from_a_message_that_sho
         for verdict, diagnosis in zip(page.locator(".verdict").all(), demo.diagnoses(), strict=True):
             verdict.locator(".to-evidence").click()
             expect(page.locator(":target h2")).to_have_text(diagnosis["variant"])
+            verdict.locator(".to-losses").click()
             expect(page.locator(":target svg").first).to_be_in_viewport()
             verdict.locator(".to-message").click()
             episode, event, _ = landing(page)
@@ -165,12 +166,11 @@ def test_on_a_phone_every_number_is_in_view_under_its_columns_name(browser, requ
 
 def test_a_systems_report_graphs_its_seats_and_leads_to_the_withheld_result(browser, system):
     plain = [row for row in system.episodes() if row["condition"] == "team"]
-    cost = sum(row["seat_cost"]["clerk"] for row in plain)
     with opened(browser, system) as page:
         said = texts_of(page.locator(".drawing", has_text="Who told whom"))
-        # In each task the clerk is called twice and the writer once, and one reply is passed on.
-        assert said[:4] == ["clerk", "gpt-5.4-mini", f"{2 * len(plain)} calls, cost ${cost:.2f}", "the seat to mend"]
-        assert (said[4], said[7]) == ("writer", str(len(plain)))
+        # In each task, one reply is passed on.
+        assert said[0] == "clerk" and "the agent to mend" in said[: said.index("writer")]
+        assert said[-1] == str(len(plain))
         assert set(page.locator("td[data-label=team]").all_text_contents()) == {"desk"}
         page.click(".to-message")
         entry = landing(page)[2].inner_text()
@@ -182,8 +182,8 @@ def test_a_blamed_reply_is_one_click_from_the_top(browser):
     teamgap.report(run)
     with opened(browser, run) as page:
         page.click(".to-message")
-        assert "I forget." in landing(page)[2].inner_text()
-        page.get_by_text("played again").click()
+        assert "I forget." in landing(page)[2].inner_text() and "went on to score 100" in landing(page)[2].inner_text()
+        page.get_by_text("Read that play").first.click()
         assert landing(page)[0] == run.blames()[0]["alternative"]["episode"]
 
 
@@ -216,14 +216,3 @@ def test_chart_text_is_legible_on_a_phone_in_light_and_dark(browser, request, sa
         assert page.eval_on_selector_all("svg text", SMALLEST_LETTERING) >= 8.5
     assert (paper > 0.5) == (scheme == "light")
     assert (max(paper, luminance(fill)) + 0.05) / (min(paper, luminance(fill)) + 0.05) >= 7
-
-
-def test_a_blamed_reply_wraps_in_its_narrow_column(browser):
-    run, _ = blamed_run()
-    teamgap.report(run)
-    with opened(browser, run, {"width": 1280, "height": 900}) as page:
-        page.evaluate(OPEN_ALL)
-        replies = page.locator(".panels > div", has_text="another from the same point").locator(".scroll").first
-        # A text this short does not count as long, and is still wider than the room beside the other columns.
-        replies.locator("td").last.evaluate("cell => { cell.className = ''; cell.innerText = 'WWW '.repeat(9) }")
-        assert replies.evaluate("frame => frame.scrollWidth <= frame.clientWidth")

@@ -19,7 +19,7 @@ def test_two_runs_with_the_same_episodes_each_link_to_their_own():
     run = teamgap.run("maze", models="ref:secretive", n=4, out="run", report=False)
     page = teamgap.report(run, run, out="both.html").read_text()
     ids = re.findall(r' id="([^"]+)"', page)
-    first, second = re.findall(r'href="#([^"]+)">instance', page)[:: page.count('">instance') // 2]
+    first, second = re.findall(r'href="#([^"]+)">task', page)[:: page.count('">task') // 2]
     assert len(ids) == len(set(ids))
     assert page.index(f'id="{first}"') < page.index("<h1>run (2)") < page.index(f'id="{second}"')
 

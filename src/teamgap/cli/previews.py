@@ -8,6 +8,7 @@ from teamgap.core.traits import Traits, traits_of
 from teamgap.core.wording import counted, dollars, number
 from teamgap.cost.estimate import Estimate, Share, summed_shares
 from teamgap.cost.preview import Preview, Reach, SearchReach
+from teamgap.reporting.verdicts.verdict import in_points
 from teamgap.reporting.wording import Names
 from teamgap.stats.power import POWER
 
@@ -42,7 +43,7 @@ def preview_lines(preview: Preview) -> Iterator[str]:
         yield from _plan_lines(preview)
     for judge in preview.judges:
         if judge == READER:
-            yield f"  judge: {judge} (by rule, no model)"
+            yield "  scoring: by rule, with no model as judge"
         elif judge == preview.default_judge:
             yield f"  judge: {judge} (the first model named; choose another with --judge)"
         else:
@@ -145,7 +146,7 @@ def _share_lines(shares: Sequence[Share], unpriced: Sequence[str], indent: str) 
 def _reach(reach: Reach) -> str:
     """Say what size of loss a plan can show."""
     tasks = between(f"{count:,}" for count in reach.instances)
-    basis = f"({POWER:.0%} power, noise {number(reach.noise)}; see `teamgap power`)"
+    basis = f"(with a chance of {POWER:.0%}; see `teamgap power`)"
     least, most = reach.loss
     if least is None:
         return f"too few tasks ({tasks}) to show a loss {basis}"
@@ -153,8 +154,9 @@ def _reach(reach: Reach) -> str:
     if reach.passes > 1:
         played += f", played up to {reach.passes} times,"
     if most is None:
-        return f"{played} can show a loss of {number(least)} at best, and none if games run long {basis}"
-    return f"{played} can show a loss of {between(map(number, sorted((least, most))))} {basis}"
+        return f"{played} can show a loss of {in_points(least)} points at best, and none if games run long {basis}"
+    losses = between(str(in_points(end)) for end in sorted((least, most)))
+    return f"{played} can show a loss of {losses} points {basis}"
 
 
 def search_lines(search: SearchReach, most_calls: int, power: float = POWER) -> Iterator[str]:
@@ -172,9 +174,10 @@ def search_lines(search: SearchReach, most_calls: int, power: float = POWER) -> 
     else:
         yield f"{limit} does not cover the search; raise --max-calls"
     if search.loss is None:
-        yield f"with these tasks and calls, replay names no agent with {power:.0%} power, whatever it loses"
+        yield f"with these tasks and calls, the chance of naming an agent is under {power:.0%}, whatever it loses"
     else:
-        yield f"an agent that loses about {number(search.loss)} or more can be named ({power:.0%} power)"
+        least = in_points(search.loss)
+        yield f"an agent that loses about {least} points or more can be named, with a chance of {power:.0%}"
 
 
 def _rounded(calls: int) -> str:

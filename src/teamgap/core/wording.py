@@ -30,11 +30,16 @@ class Figure(str):
         return figure
 
 
+def hundredths(value: float) -> float:
+    """Round a half away from 0, whichever side of it the nearest float lies on."""
+    return round(value * (1 + 1e-12), 2) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
+
+
 def number(value: float | None, signed: bool = False) -> str:
     """Write a number with two decimals, or a dash for None."""
     if value is None:
         return Figure(NONE, value=None)
-    rounded = round(value, 2) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
+    rounded = hundredths(value)
     return Figure(f"{rounded:+.2f}" if signed else f"{rounded:.2f}", value=value)
 
 

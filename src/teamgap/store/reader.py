@@ -210,9 +210,7 @@ class Store:
         query = "SELECT count(*) || ' ' || coalesce(min(id), '') FROM episodes WHERE id >= ?1 AND id < ?1 || 'g'"
         count, _, found = self._one(query, start).partition(" ")
         if count != "1":
-            raise InputError(
-                f"{self.folder} holds {count} episodes whose id starts with {start!r}; `teamgap export` and the viewer list their ids"
-            )
+            raise InputError(f"{self.folder} holds {count} episodes whose id starts with {start!r}; check the id")
         return str(found)
 
     def events(

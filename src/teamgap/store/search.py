@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import orjson
 
 from teamgap.core.errors import InputError
-from teamgap.core.events import Asked, Event, Noted, Reply, Told, wording_of
+from teamgap.core.events import Asked, Event, Noted, Reply, Told
 from teamgap.core.rules.chat import Message
 
 PassageKind = Literal["messages", "prompts", "notes"]
@@ -160,7 +160,8 @@ def _event_texts(event: Event) -> list[tuple[PassageKind, str]]:
     if isinstance(event, Asked):
         return [("prompts", event.instructions), ("prompts", event.text or "")]
     if isinstance(event, Reply):
-        return [("messages", wording_of(event)), ("messages", event.reasoning)]
+        calls = [f"{call.name}({call.arguments})" for call in event.tool_calls]
+        return [("messages", text) for text in (event.text, event.reasoning, *calls)]
     return [("messages", event.text)]
 
 

@@ -135,4 +135,4 @@ def test_a_stopped_diagnosis_says_so_and_starts_no_further_round(cli, standin):
     done = cli("diagnose", write_system(tasks=20, prices={"gpt-5.4-mini": "1000/5000"}), "--budget", 0.01, *FEW)
     assert done.status == 3 and "budget" in done.err and not standin.calls
     assert "The diagnosis was stopped before it could tell." in flat(done.out) and "too small" not in done.out
-    assert "the team on 3 tasks" in done.err and "the team on 12 tasks" not in done.err
+    assert "trying the program" in done.err and "comparing the team" not in done.err

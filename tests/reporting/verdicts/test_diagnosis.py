@@ -69,7 +69,8 @@ def test_the_control_says_what_its_agent_was_given_and_counts_each_claim(rung, i
     )
     control = Control(outcome="vote-better", vote=vote, score=1, advantage=BEHIND, always_same=True)
     text = " ".join(verdict(team=team, control=control, **OWN).notes)
-    assert "asked again on 12 tasks," in text and "beats the team by 30 points (10 to 40), on 20 tasks" in text
+    assert "asked again on 12 tasks," in text
+    assert ("beats the team by 30 points (10 to 40), on 20 tasks" in text) == is_handed
     assert ("one agent, handed the team's tool results," in text) == is_handed
 
 

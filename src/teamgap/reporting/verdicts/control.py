@@ -26,8 +26,10 @@ def control_in_words(control: Control | None) -> Iterator[str]:
         cost = "the same cost"
         if round(vote.cost_ratio) != vote.votes:
             cost = f"{vote.votes / vote.cost_ratio:.0%} of the team's cost"
-        spends = "answer once" if vote.votes == 1 else f"answer {vote.votes} times and keep its commonest answer"
+        spends = "answer only once" if vote.votes == 1 else f"answer {vote.votes} times and keep its commonest answer"
         yield f"For {cost}, {agent} can {spends}."
+    if vote.rung != "solo-split" and (control.always_same or vote.votes == 1):
+        return  # That is the one agent whose score the verdict has already given.
     lead, tasks = control.advantage, counted(control.advantage.instances, "task")
     if control.outcome == "team-better":
         yield f"The team beats that agent by {points(lead)}, on {tasks}."

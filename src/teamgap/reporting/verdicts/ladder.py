@@ -96,7 +96,8 @@ def _fails_alone(diagnosis: Diagnosis) -> bool:
 
 
 def _gap(diagnosis: Diagnosis) -> Iterator[str]:
-    if diagnosis.gap.mean is None:
+    is_said = diagnosis.cause and diagnosis.team_loss == "shown" and diagnosis.losses[diagnosis.cause] == diagnosis.gap
+    if diagnosis.gap.mean is None or is_said:
         return
     against = "the best score" if diagnosis.alone is None else "one agent"
     yield f"In all, the team is {points(diagnosis.gap)} behind {against}."

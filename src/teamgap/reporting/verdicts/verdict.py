@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from teamgap.core.traits import traits_of
-from teamgap.core.wording import Estimated, counted
+from teamgap.core.wording import Estimated, counted, hundredths
 from teamgap.reporting.wording import Names
 from teamgap.stats.cells import Team
 from teamgap.stats.workflows.diagnosis import Amount, DecidingRequest
@@ -56,7 +56,7 @@ class Verdict:
 
 def in_points(share: float | None) -> int:
     """Round as the tables do, so that their 0.93 is never 92 here."""
-    return round(100 * round(share or 0, 2))
+    return round(100 * hundredths(share or 0))
 
 
 def points(amount: Amount | Estimated) -> str:
