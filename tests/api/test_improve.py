@@ -55,7 +55,7 @@ def test_the_faulty_seat_is_mended_first_and_confirmed_on_instances_of_its_own()
     assert found["gain"]["instances"] == len(sets[2])
     assert found["calls"] == sum(row["calls"] for row in run.episodes()) + 1
     page = Path("run/report.html").read_text()
-    assert "A text for seat 1 gains 1.00" in page
+    assert "A text for seat 1 gains 100 points" in page
     assert MEND in page
 
 

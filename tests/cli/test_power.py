@@ -21,7 +21,7 @@ def test_the_advised_limit_has_the_power_and_its_plan_shows_that_loss(cli):
     assert need(cli, "--loss", 0.2, "--max-calls", found["max_calls"] // 2)["chance"][0] < 0.6
     plan = cli("diagnose", *MAZE, "--max-calls", found["max_calls"], "--dry-run").out
     assert re.search(
-        rf"{found['instances']} to \d+ tasks can show a loss of \d\d to 20 points \(with a chance of 80%", plan
+        rf"{found['instances']} to \d+ tasks can show a loss of \d+ to 20 points \(with a chance of 80%", plan
     )
     assert "openai:gpt-5.4 as player" in plan and "openai:gpt-5.4 as judge" in plan
     assert f"--max-calls {found['max_calls']}" in cli("power", *MAZE, "--loss", 0.2).out
@@ -37,7 +37,7 @@ def test_teams_that_share_a_limit_each_get_their_part():
 
 def test_a_run_says_what_loss_its_instances_can_show(cli):
     small, large = (
-        float(re.search(r"a loss of (\S+)", cli("run", *MAZE, "-n", n, "--dry-run").out)[1]) for n in (20, 80)
+        int(re.search(r"a loss of (\d+)", cli("run", *MAZE, "-n", n, "--dry-run").out)[1]) / 100 for n in (20, 80)
     )
     # A t test at 80 instances and a two-sided level of 0.05 / 4 shows (2.50 + 0.84) * 0.45 / sqrt(80) = 0.17.
     assert large == pytest.approx(0.17, abs=0.015) and small > 2 * large - 0.02

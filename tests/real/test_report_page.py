@@ -109,7 +109,7 @@ def test_one_chart_shows_the_fall_down_the_ladder_and_what_the_fix_wins_back(bro
     assert rungs[:4] == ["solo-full: 1.00", "solo-split: 1.00", "team-pooled: 1.00", f"team: {maze['together']:.2f}"]
     assert rungs[4].startswith(f"with {maze['fix']}")
     assert f"sharing loses {maze['losses']['sharing']['mean']:.2f}" in said
-    assert f"wins back {maze['confirmation']['gain']['mean']:.2f}" in said
+    assert f"wins back {maze['confirmation']['gain']['mean']:.2f}, from" in " ".join(said)
 
 
 def test_a_findings_example_is_the_worst_plain_team_game_and_says_why_it_matters(browser, demo):
@@ -170,7 +170,7 @@ def test_a_systems_report_graphs_its_seats_and_leads_to_the_withheld_result(brow
         said = texts_of(page.locator(".drawing", has_text="Who told whom"))
         # In each task, one reply is passed on.
         assert said[0] == "clerk" and "the agent to mend" in said[: said.index("writer")]
-        assert said[-1] == str(len(plain))
+        assert said[-1] == f"{len(plain)}\u00d7"
         assert set(page.locator("td[data-label=team]").all_text_contents()) == {"desk"}
         page.click(".to-message")
         entry = landing(page)[2].inner_text()

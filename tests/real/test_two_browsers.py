@@ -130,8 +130,9 @@ def check_by_keyboard(driver, run):
     from selenium.webdriver import ActionChains, Keys
 
     follow(driver, ".to-change")
-    follow(driver, ".alike summary")
-    assert driver.find_element("css selector", ".alike pre").is_displayed()
+    folded = len(driver.find_elements("css selector", ".alike:not([open])"))
+    follow(driver, ".alike:not([open]) summary")
+    assert len(driver.find_elements("css selector", ".alike:not([open])")) == folded - 1
     box = tab_to(driver, "textarea")
     ActionChains(driver).key_down(Keys.CONTROL).send_keys("a").key_up(Keys.CONTROL).perform()
     selected = "const box = arguments[0]; return box.value.slice(box.selectionStart, box.selectionEnd)"

@@ -8,7 +8,8 @@ from google.genai import types
 from support.standin import Raw, Say, serving, use
 
 import teamgap
-from teamgap.programs.proxy.muting import MUTED, neutral_reply
+from teamgap.core.fixes.interventions import MUTED
+from teamgap.programs.proxy.muting import neutral_reply
 from teamgap.programs.replay.masking import Masker, digest
 from teamgap.wire.faults import Fault
 from teamgap.wire.formats import FORMATS

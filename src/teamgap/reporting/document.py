@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from teamgap.core.errors import StoreError
+from teamgap.core.grades import READER
 from teamgap.core.panels import Drawing, Panel
 from teamgap.core.results import Spend
 from teamgap.reporting.archive import damage, run_names, summarise
@@ -44,7 +45,8 @@ class RunReport:
 
     @property
     def judges(self) -> list[str]:
-        return list(dict.fromkeys(result.grader for result in self.summary.played))
+        graders = dict.fromkeys(result.grader for result in self.summary.played)
+        return ["rule" if grader == READER else grader for grader in graders]
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from teamgap.core.events import MUTED_AUTHOR, USER, Event, is_passed_on
-from teamgap.core.fixes.interventions import AddInstructions, SwapModel, only
+from teamgap.core.fixes.interventions import TASK_AS_GIVEN, AddInstructions, SwapModel, only
 from teamgap.core.plan import Plan
-from teamgap.core.stored_programs.names import ASKED_ALONE, ONE_CALL, POOLED_RESULTS, TASK_AS_GIVEN
+from teamgap.core.stored_programs.names import ASKED_ALONE, ONE_CALL, POOLED_RESULTS
 from teamgap.core.trace import ModelCall
 from teamgap.core.wording import counted
 from teamgap.reporting.wording import without_its_middle

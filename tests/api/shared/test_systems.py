@@ -119,7 +119,7 @@ def test_with_no_solo_the_verdict_speaks_of_no_one_agent_and_an_unmatched_seat_i
 def test_a_confirmed_fix_names_its_seat_and_the_change_to_the_code(cli, standin):
     standin.respond = model(withholds=lambda account: True)
     said = flat(cli("diagnose", write_system(tasks=40), *FEW).out)
-    assert "Mend clerk." in said and "replay cannot place" not in said
+    assert "Mend clerk." in said and "no agent is blamed there" not in said
     assert "To use it: In your code, where the reply of clerk is handed to another agent" in said
 
 

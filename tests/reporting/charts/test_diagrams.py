@@ -63,7 +63,7 @@ def test_each_seat_shows_what_it_loses():
     diagnosis = Diagnosis(env="e", team=("p",), variant="e", seats=[AgentLoss(name="a", loss=Amount(mean=0.31))])
     graph = seats.team_graph(results, [diagnosis])
     assert [node.facts for node in graph.nodes] == [["loses 31 points"], ["m", "8 calls, cost $1.00"]]
-    assert graph.edges == [Edge("a", "b", "12")]
+    assert graph.edges == [Edge("a", "b", "12\u00d7")]
 
 
 def test_the_seats_that_were_proved_are_marked():

@@ -74,7 +74,14 @@ def test_the_control_says_what_its_agent_was_given_and_counts_each_claim(rung, i
     assert ("one agent, handed the team's tool results," in text) == is_handed
 
 
-@pytest.mark.parametrize(("plain", "reason"), [(0.7, ""), (0.6, " The 70 above is from other plays.")])
+@pytest.mark.parametrize(
+    ("plain", "reason"),
+    [
+        (0.7, ""),
+        (0.6, " The 70 above is from other plays."),
+        (0.5, " The team did worse in those than its 70 above, so expect a smaller gain."),
+    ],
+)
 def test_a_confirmed_fix_gives_both_scores_and_says_why_one_is_not_the_teams_usual(plain, reason):
     scored = TRIAL.model_copy(update={"score": 1.0, "plain_score": plain})
     said = f"A score of {100 * plain:.0f} becomes 100 (+30 points, 20 to 40), on 20 fresh plays.{reason}"

@@ -37,6 +37,16 @@ CASES = {
         turn(says("I looked order 4123 up."), later=[1]),
         turn(says("Order 4123: $24."), later=[1]),
     ),
+    "a price, beside calls that end in another order": (
+        "leaves-out",
+        turn(says("All is in order with it, I find."), [says(seat=1)], [2, 3]),
+        turn(says("It comes to $24, I find."), [], [1, 2, 3]),
+    ),
+    "a price, with the order's number in its place": (
+        "leaves-out",
+        turn(says("Order 4123 is all in order."), [says("Price order 4123.", 1)], [1]),
+        turn(says("That comes to $24 in all."), [says("Price order 4123.", 1)], [1]),
+    ),
     "a figure": (
         "changes-answer",
         turn(says("They paid $42 for it."), later=[1]),

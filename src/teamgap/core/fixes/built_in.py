@@ -84,7 +84,7 @@ BUILT_IN_FIXES = {
         suits=lambda agent, team: agent in team.with_tools and agent in team.heard,
     ),
     "pass-task": BuiltInFix(
-        "the task's own words go with whatever {agent} hands on",
+        "code adds the user's task, word for word, to whatever {agent} sends to another agent",
         lambda agent, _: [PassTask(agent)],
         suits=lambda agent, team: team.shows("leaves-out", "changes-answer", "other") and agent in team.heard,
     ),

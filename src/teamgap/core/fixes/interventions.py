@@ -15,6 +15,10 @@ AgentId = int | str
 EVERY_AGENT = "*"
 """How users, and a program's plans, write the agent None."""
 VOTES = 5
+MUTED = "I have nothing to add."
+"""It takes the place of a muted agent's replies."""
+TASK_AS_GIVEN = "The task, in the user's own words:"
+"""It opens the note of `pass-task`."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Mute:
     agent: AgentId | None
 
     def step(self) -> str:
-        return f"Remove {title_of(self.agent)}."
+        return f'In your code, do not call {title_of(self.agent)}, and use this in place of its reply: "{MUTED}"'
 
 
 @dataclass(frozen=True)
@@ -72,8 +76,8 @@ class PassTask:
 
     def step(self) -> str:
         return (
-            f"In your code, where the reply of {title_of(self.agent)} is handed to another agent, append the task in "
-            "the user's own words."
+            f"In your code, wherever {title_of(self.agent)} calls or answers another agent, add the user's task to "
+            f'what that agent is sent, under the line "{TASK_AS_GIVEN}"'
         )
 
 

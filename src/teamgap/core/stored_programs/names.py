@@ -16,8 +16,6 @@ ASKED_ALONE = "You have no tools and no teammates now. Give your final answer to
 """It closes the question of `solo-split`."""
 POOLED_RESULTS = "Your teammates' tool results so far:"
 """It opens the note that gives an agent the results of others."""
-TASK_AS_GIVEN = "The task, in the user's own words:"
-"""It opens the note of `pass-task`."""
 SIMULATED_USER = "simulated-user"
 """The seat of the model that plays a task's user. It is no part of the program."""
 RECORDED_TOOLS = "tools: recorded"

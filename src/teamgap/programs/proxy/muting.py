@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from teamgap.core.events import Reply
+from teamgap.core.fixes.interventions import MUTED
 from teamgap.wire.request import Body, Request
 
-MUTED = "I have nothing to add."
 _DEEPEST = 12
 _MOST_ITEMS = 100
 

@@ -6,23 +6,16 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from teamgap.core.events import Noted, Reply
-from teamgap.core.fixes.interventions import VOTES, interventions_of
+from teamgap.core.fixes.interventions import MUTED, TASK_AS_GIVEN, VOTES, interventions_of
 from teamgap.core.plan import Plan
-from teamgap.core.stored_programs.names import (
-    ASKED_ALONE,
-    NOT_AS_PLANNED,
-    NOT_NEUTRAL,
-    ONE_CALL,
-    POOLED_RESULTS,
-    TASK_AS_GIVEN,
-)
+from teamgap.core.stored_programs.names import ASKED_ALONE, NOT_AS_PLANNED, NOT_NEUTRAL, ONE_CALL, POOLED_RESULTS
 from teamgap.core.stored_programs.seats import Seat
 from teamgap.core.text import as_text
 from teamgap.programs.attribution import flow
 from teamgap.programs.attribution.calls import Call, hosted_results_in
 from teamgap.programs.attribution.quoting import plain
 from teamgap.programs.proxy.controls import Controls, result_lines
-from teamgap.programs.proxy.muting import MUTED, MadeUp, neutral_reply
+from teamgap.programs.proxy.muting import MadeUp, neutral_reply
 from teamgap.programs.proxy.notes import Notes
 from teamgap.programs.tasks import Task
 from teamgap.store.reader import Store

@@ -17,7 +17,7 @@ _Span = tuple[float, float]
 """A node's top and bottom."""
 _SMALL: Look = TEXT | {"size": 9.5}
 _NODE_WIDTH, _BETWEEN_NODES = 190, 24
-_FIRST_LANE, _ROOM_FOR_LANES = 42, 52
+_FIRST_LANE, _ROOM_FOR_LANES = 50, 44
 _MOST_WITHOUT_A_LANE = _MOST_LABELS_A_SIDE = 2
 _LEFT, _RIGHT = -1, 1
 _ALIGNED = {_LEFT: "right", _RIGHT: "left"}

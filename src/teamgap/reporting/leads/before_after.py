@@ -9,6 +9,7 @@ from typing import NamedTuple
 from teamgap.core.panels import Cite
 from teamgap.core.results import Result
 from teamgap.core.text import as_text
+from teamgap.core.traits import traits_of
 from teamgap.reporting.excerpts import task_texts
 from teamgap.reporting.leads.differences import Span, differences
 from teamgap.reporting.requests import Part, entry_of, parts_of
@@ -81,12 +82,14 @@ def before_and_after(store: Store, pairs: Sequence[Pair]) -> BeforeAndAfter | No
     if max(gains, default=0) <= 0:
         return None
     pair = max(pairs, key=lambda each: (each.gain, -each.without.calls - each.fixed.calls))
-    rows = _rows(pair, _steps(store, pair.without), _steps(store, pair.fixed))
+    steps = [_steps(store, result) for result in pair]
+    rows = _rows(pair, *steps)
     if (between := len(rows) - _FIRST_ROWS - _LAST_ROWS) > 1:
-        steps = sum(len(row.alike) or 1 for row in rows[_FIRST_ROWS : _FIRST_ROWS + between])
-        rows[_FIRST_ROWS:-_LAST_ROWS] = [Row(left_out=steps)]
+        left_out = sum(len(row.alike) or 1 for row in rows[_FIRST_ROWS : _FIRST_ROWS + between])
+        rows[_FIRST_ROWS:-_LAST_ROWS] = [Row(left_out=left_out)]
     answers = [result.grade.detail.get("answer") for result in pair]
-    if "seats" in pair.fixed.grade.detail and None not in answers:
+    last_replies = [own[-1].entry.text if own else None for own in steps]
+    if not traits_of(pair.fixed.plan.team).is_seated_by_user and None not in answers and answers != last_replies:
         rows.append(Row(*_texts("The program's answer", *map(as_text, answers))))
     better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
     return BeforeAndAfter(pair, task_texts(store, pair.without), rows, better, worse, len(pairs))
@@ -105,18 +108,20 @@ def _steps(store: Store, result: Result) -> list[_Step]:
 
 def _rows(pair: Pair, without: Sequence[_Step], fixed: Sequence[_Step]) -> list[Row]:
     rows: list[Row] = []
-    seen = set()
+    said, sent = "", set[tuple[str, str]]()
     for one, other in _aligned(without, fixed):
         if one and other and one.agent == other.agent and one.request != other.request:
-            sent = _requests(one, other)
-            # An agent's later requests hold its earlier ones, and so the same difference again.
-            difference = one.agent, *(span.text for side in sent for span in side.spans if span.differs)
-            if difference not in seen:
-                seen.add(difference)
-                rows.append(Row(*sent))
-        spans = differences(one.entry.text if one else "", other.entry.text if other else "")
+            requests = _requests(one, other)
+            # A request holds the replies before it and the agent's earlier requests, and so their differences again.
+            marked = [span.text.strip() for side in requests for span in side.spans if span.differs]
+            if new := {(one.agent, text) for text in marked if text not in said} - sent:
+                sent |= new
+                rows.append(Row(*requests))
+        texts = one.entry.text if one else "", other.entry.text if other else ""
+        spans = differences(*texts)
         left, right = _side(pair.without, one, spans[0]), _side(pair.fixed, other, spans[1])
         if not (one and other and left and _content(one) == _content(other)):
+            said += "\n".join(texts)
             rows.append(Row(left, right))
         elif rows and rows[-1].alike:
             rows[-1] = Row(alike=[*rows[-1].alike, left])

@@ -16,7 +16,8 @@ from teamgap.stats.workflows.diagnosis import DecidingRequest, QuotedReply
 from teamgap.store.reader import Store
 from teamgap.store.traces import trace_of
 
-_MOST_OF_A_PART, _MOST_IN_A_CELL = 4000, 110
+_MOST_OF_A_PART, _MOST_IN_A_CELL = 4000, 300
+NOT_HELD = "A code in brackets is an episode that only teamgap view has."
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,9 @@ class ShownRequest:
 
 
 def of_a_diagnosis(store: Store, example: DecidingRequest, agent: str) -> ShownRequest:
-    return _shown(store, agent, example.lost, example.won, "Played on from here, the team averages {} of 100 points.")
+    return _shown(
+        store, agent, example.lost, example.won, "Played on afresh from here, the team scored {} of 100 points."
+    )
 
 
 def of_a_blame(store: Store, blame: Blame) -> ShownRequest | None:
@@ -57,7 +60,7 @@ def requests_table(examples: Sequence[DecidingRequest]) -> Rows:
         cites = [Cite(lost, each.lost.episode, each.lost.event), Cite(won, each.won.episode, each.won.event)]
         rows.append([each.task, HABITS.get(each.pattern, "Something else"), *cites])
     columns = ["task", "what it does", "the reply that loses", "the reply that wins"]
-    return Rows(f"Every deciding reply ({len(rows)})", columns, rows, folded=True)
+    return Rows(f"Every deciding reply ({len(rows)})", columns, rows, NOT_HELD, folded=True)
 
 
 def _shown(store: Store, agent: str, lost: QuotedReply, won: QuotedReply, sequel: str) -> ShownRequest:

@@ -14,7 +14,7 @@ from teamgap.core.wording import counted
 from teamgap.reporting.examples import Example, example_of_loss
 from teamgap.reporting.leads import deciding
 from teamgap.reporting.leads.before_after import BeforeAndAfter, before_and_after, pairs_among
-from teamgap.reporting.leads.deciding import ShownRequest
+from teamgap.reporting.leads.deciding import NOT_HELD, ShownRequest
 from teamgap.reporting.summary import BLAME_TITLE, Section, Summary, search_title
 from teamgap.reporting.verdicts import blame as blame_words
 from teamgap.reporting.verdicts.diagnosis import diagnosis_verdict, gap_verdicts
@@ -170,12 +170,18 @@ def _tasks_table(diagnosis: Diagnosis, summary: Summary, results: Sequence[Resul
         return []
     plays, plain = defaultdict(list), _plain(summary, diagnosis.env)
     for each in results:
-        if each.plan.label == plain and each.score is not None and each.plan.repeat < diagnosis.repeated.plays:
+        if each.plan.label == plain and each.score is not None and each.stage in ("ladder", "repeat"):
             plays[each.plan.instance].append(each)
     rows: list[list[Value]] = []
     for task, own in plays.items():
+        counted_plays = [each.score or 0 for each in own if each.plan.repeat < diagnosis.repeated.plays]
+        if not counted_plays:
+            continue
         own.sort(key=lambda each: each.score or 0)
         worst, best = (Cite(str(in_points(each.score)), each.plan.id) for each in (own[0], own[-1]))
-        rows.append([task, len(own), in_points(fmean(each.score or 0 for each in own)), worst, best])
+        rows.append([task, len(own), in_points(fmean(counted_plays)), worst, best])
     columns = ["task", "plays", "mean", "worst play", "best play"]
-    return [Rows("Each task's score, in points", columns, rows, folded=True)] if rows else []
+    note = (
+        f"The means are of each task's first {diagnosis.repeated.plays} plays. One that lost those got more. {NOT_HELD}"
+    )
+    return [Rows("Each task's score, in points", columns, rows, note, folded=True)] if rows else []

@@ -24,7 +24,7 @@ def losses_chart(diagnoses: Sequence[Diagnosis], names: Names) -> Chart:
         for name, loss in diagnosis.losses.items():
             if interval := loss.interval():
                 points.append(Point(names(diagnosis.team), name, interval.mean, interval.low, interval.high))
-    note = "A team's loss is shown once its whole interval is above 0."
+    note = "A loss counts only if its whole interval is above 0."
     return Chart("Where the score goes", "ranks", "", "loss", points, {"no loss": 0}, note)
 
 
@@ -39,7 +39,8 @@ def losses_table(diagnoses: Sequence[Diagnosis], shape: Shape, names: Names) -> 
             if amount:
                 rows.append([loss.name, names(diagnosis.team), between(loss), *_amount_values(amount)])
     note = (
-        "Paired by task. A negative loss is a gain. The intervals are widened, since several losses were "
+        "Paired by task. A negative loss is a gain, and the ceiling is the best possible score. "
+        "The intervals are widened, since several losses were "
         "tested, and tested again as the sample grew."
     )
     reasons = [reason for each in diagnoses for reason in not_measurable_in_words(each.not_measurable)]
@@ -54,9 +55,11 @@ def fixes_table(diagnoses: Sequence[Diagnosis], names: Names) -> Rows:
             trials.append(("confirmation", diagnosis.confirmation))
         for stage, trial in trials:
             gain = _amount_values(trial.gain)
-            rows.append([trial.fix, names(diagnosis.team), stage, *gain, number(trial.calls), dollars(trial.cost)])
+            cost = [number(trial.calls), dollars(trial.cost)]
+            rows.append([trial.fix, names(diagnosis.team), stage, *gain, *cost, trial.about])
     note = (
-        "The score with the fix on, minus with it off. Screening flatters the winner, so only its confirmation, "
-        "on fresh plays, is evidence. Calls and cost are for one episode with the fix on."
+        "The score with the fix on, minus with it off. A short screening picks one fix, perhaps by luck, so only "
+        "its confirmation on fresh plays is evidence. Calls and cost are for one episode with the fix on."
     )
-    return Rows("What each fix gains", ["fix", "team", "stage", *CONTRAST_COLUMNS, "calls", "cost"], rows, note)
+    columns = ["fix", "team", "stage", *CONTRAST_COLUMNS, "calls", "cost", "what it does"]
+    return Rows("What each fix gains", columns, rows, note)

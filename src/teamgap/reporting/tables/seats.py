@@ -51,6 +51,7 @@ def agent_losses_table(diagnosis: Diagnosis) -> Rows:
         text = f"{mean} ({low} to {high})"
         rows.append([agent.name, Figure(text, value=agent.loss.mean, low=agent.loss.low, high=agent.loss.high)])
     note = "In points: the part of the score that is lost where another reply to that request would have won."
+    note += " Some lost plays have no such reply, so the parts can add up to less than the team loses."
     if swapped := [agent.name for agent in diagnosis.seats if agent.shown_by == "swap"]:
         note += f" For {swapped[0]}, it is what the team gains with another player in its place."
     return Rows("What each agent loses", ["agent", "loss"], rows, note)
@@ -84,8 +85,8 @@ def team_graph(results: Sequence[Result], diagnoses: Sequence[Diagnosis] = (), b
     for result in played:
         for source, target, count in result.grade.detail["told"]:
             told[source, target] += count
-    edges = [Edge(source, target, f"{count:,}") for (source, target), count in told.items()]
-    note = f"Over {counted(len(played), 'play')} of the program as it is. A number counts the replies passed on."
+    edges = [Edge(source, target, f"{count:,}\u00d7") for (source, target), count in told.items()]
+    note = f"An arrow says how often one agent's words reached another, in {counted(len(played), 'play')} with no fix."
     return Graph("Who told whom", nodes, edges, note)
 
 

@@ -28,21 +28,21 @@ def steps_chart(diagnosis: Diagnosis, results: Sequence[Result], shape: Shape, t
     played = {rung: cell for rung in rungs if (cell := rung_cell(cells, shape, diagnosis.team, rung)) and cell.scores}
     common = set.intersection(*(set(cell.scores) for cell in played.values())) if played else set()
     points = list(_rung_points(diagnosis, shape, played, common, team)) if common else []
-    note = f"Mean scores on the {counted(len(common), 'task')} that every step scored; 0.25 is 25 points."
-    note += " Orange is lost at that step."
+    note = f"Mean scores on the {counted(len(common), 'task')} that every rung scored; 0.25 is 25 points."
+    note += " A hollow end is lost at that rung, and a green one gained."
     if any(score > 1 for cell in played.values() for score in cell.scores.values()):
         note += " A score above 1 counts as 1."
     if diagnosis.repeated and not traits_of(diagnosis.team).is_seated_by_user:
-        note += " The verdict's score for the team is from further plays of the tasks."
+        note += " The verdict's score is from more plays, and is the one to quote."
     used = {result.plan.id for result in on_ladder}
     fresh = Cells(result for result in results if result.plan.id not in used)
     mended = next((cell for cell in fresh.all if cell.label == diagnosis.fix and cell.scores), None)
     gain = diagnosis.confirmation.gain if diagnosis.confirmation else None
     if points and mended and gain and gain.mean is not None:
         score = fmean(min(1, each) for each in mended.scores.values())
-        label = f"wins back {number(gain.mean)}"
+        label = f"wins back {number(gain.mean)}, from {number(score - gain.mean)}"
         points.append(Point(team, f"with {mended.label}", score, label=label, start=score - gain.mean))
-        note += f" Green is what the fix adds to the team's score on {counted(gain.instances, 'fresh task')}."
+        note += " The last bar is from fresh plays, on which the team without the fix has a score of its own."
     return Chart(f"Down the ladder: {team}", "steps", "", "score", points, note=note)
 
 
@@ -73,8 +73,9 @@ def _rung_points(
 def steps_table(conditions: Mapping[str, Condition], shape: Shape) -> Rows:
     """Say what each bar of the chart stands for."""
     rows = []
-    for loss in shape.losses:
-        if loss.below in conditions:
-            rows.append([loss.below, conditions[loss.below].about, loss.name])
-    note = "Each step adds one difficulty to the one above it. Together they are the ladder."
-    return Rows("From one agent to the team", ["step", "who plays", "a drop here is due to"], rows, note)
+    loss_at = {loss.below: loss.name for loss in shape.losses}
+    for rung in dict.fromkeys(rung for loss in shape.losses for rung in (loss.above, loss.below)):
+        if rung and rung in conditions:
+            rows.append([rung, conditions[rung].about, loss_at.get(rung, "")])
+    note = "Each rung adds one difficulty to the one above it."
+    return Rows("From one agent to the team", ["rung", "who plays", "a drop here is due to"], rows, note)

@@ -141,9 +141,8 @@ def _out_of_reach(diagnosis: Diagnosis, repeated: Repeats) -> Iterator[str]:
         return
     else:
         yield (
-            f"No play won {len(diagnosis.never_won)} of the {repeated.tasks} tasks. That is "
-            f"{in_points(diagnosis.never_won_loss)} points, which replay cannot place, since it needs a better play to "
-            "compare with."
+            f"On {len(diagnosis.never_won)} of the {repeated.tasks} tasks, no play won. That is "
+            f"{in_points(diagnosis.never_won_loss)} points. With no won play to compare with, no agent is blamed there."
         )
     if diagnosis.fix or diagnosis.seat is not None:
         return
@@ -161,11 +160,9 @@ def _without_a_fix(diagnosis: Diagnosis) -> Iterator[str]:
     if diagnosis.seat is None:
         yield from not_measurable_in_words(diagnosis.not_measurable)
         return
-    # The agent was named without the ladder, whose own gaps stand under its table.
-    fixes = {each.fix for each in diagnosis.tried}
-    yield from not_measurable_in_words({name: why for name, why in diagnosis.not_measurable.items() if name in fixes})
+    # The agent was named without them, so what could not be measured stands under the tables.
     if diagnosis.limit not in ("calls", "stopped"):
         yield (
             f"Next, edit the prompt or code of {diagnosis.seat} yourself, and test that with "
-            "`teamgap compare`. Or let `teamgap improve` search for an instruction."
+            "teamgap compare. Or let teamgap improve search for an instruction."
         )

@@ -7,6 +7,9 @@ from teamgap.reporting.verdicts.verdict import Edit, in_points, signed_points
 from teamgap.stats.workflows.diagnosis import Diagnosis, Trial
 from teamgap.stats.workflows.trials import pick
 
+_FAR_BELOW = 10
+"""In points."""
+
 
 def fix_in_words(diagnosis: Diagnosis, usual_score: float | None, unit: str = "") -> str:
     """`usual_score` is the team's score as the verdict has given it, and `unit` is the sign that follows a score."""
@@ -35,6 +38,8 @@ def _gain(trial: Trial, usual_score: float | None, unit: str) -> str:
     change = f"{opening}{before}{unit} becomes {in_points(trial.score)}{unit} {measured}"
     if usual_score is None or usual == before:
         return change
+    if before < usual - _FAR_BELOW:
+        return f"{change} The team did worse in those than its {usual}{unit} above, so expect a smaller gain."
     return f"{change} The {usual}{unit} above is from other plays."
 
 

@@ -51,6 +51,11 @@ class Turn:
         return [reply.seat for reply in self.later]
 
     @property
+    def speakers(self) -> list[int]:
+        """Who spoke in the play, in no order."""
+        return sorted(reply.seat for reply in (*self.earlier, self.reply, *self.later))
+
+    @property
     def is_said_again(self) -> bool:
         return any(each.seat == self.reply.seat and _are_alike(each, self.reply) for each in self.earlier)
 
@@ -69,10 +74,12 @@ def pattern_of(lost: Turn, won: Turn, sent: set[str]) -> Pattern:
         return "stops-early"
     if _overturns(lost, won):
         return "changes-answer"
-    if lost.tools != won.tools or lost.next_seats[:1] != won.next_seats[:1]:
+    if lost.tools != won.tools or _goes_elsewhere(lost, won):
         return "wrong-choice"
     dropped, added = won.words - lost.words, lost.words - won.words
-    if _numbers(dropped) and _numbers(added):
+    # A number that the winning play has too, such as an order's, is no other value.
+    elsewhere = {word for reply in (*won.earlier, *won.later) for word in words_in(wording_of(reply))}
+    if _numbers(dropped) and _numbers(added - elsewhere):
         return "changes-answer"
     is_brief = max(len(lost.words), len(won.words)) <= _MOST_WORDS_OF_A_CHOICE
     if is_brief and lost.later and dropped and added and not _numbers(dropped):
@@ -106,7 +113,12 @@ def _ends_sooner(lost: Turn, won: Turn) -> bool:
         return True
     skipped = len(won.next_seats) - len(lost.next_seats)
     is_the_rest = skipped > 0 and won.next_seats[skipped:] == lost.next_seats
-    return is_the_rest and lost.next_seats[:1] != won.next_seats[:1]
+    return is_the_rest and _goes_elsewhere(lost, won)
+
+
+def _goes_elsewhere(lost: Turn, won: Turn) -> bool:
+    """Whether another agent comes next. Parallel calls end in any order, so order alone is no sign."""
+    return lost.next_seats[:1] != won.next_seats[:1] and lost.speakers != won.speakers
 
 
 def _overturns(lost: Turn, won: Turn) -> bool:
