@@ -28,8 +28,8 @@ def test_it_writes_a_file_and_spends_nothing_unasked(cli, server):
 
 def test_it_plays_one_task_and_names_the_next_command(cli, server):
     lines = cli("init", "--yes", "--tools", "repeatable").out.splitlines()
-    assert "Agents:   clerk (2 calls), writer (1 call)" in lines and "Told:     clerk \u2192 writer" in lines
-    assert "Answer:   It is 1000." in lines and "Score:    1.00" in lines and len(server.calls) == 3
+    assert "Agents:   clerk (2 calls), writer (1 call)" in lines and "Messages: clerk \u2192 writer" in lines
+    assert "Answer:   It is 1000." in lines and "Score:    100 of 100 points" in lines and len(server.calls) == 3
     assert cli(*lines[-1].split()[2:], "--dry-run").status == 0
 
 
@@ -83,3 +83,9 @@ def test_columns_of_the_users_own_are_named_with_flags(cli, server):
     assert cli("init", "--input", "Customer message", "--expected", "Refund due").status == 0
     system = load_system("system.yaml")
     assert (system.columns, system.score) == ({"input": "Customer message", "expected": "Refund due"}, "number")
+
+
+def test_a_model_with_no_price_is_named_in_the_line_to_add(cli, server):
+    Path("app.py").write_text(PROGRAM.replace("gpt-5.4-mini", "our-own"))
+    lines = cli("init", "--yes", "--tools", "repeatable").out.splitlines()
+    assert '  prices: {"our-own": "IN/OUT"}' in lines and lines[-1].endswith("--budget DOLLARS")

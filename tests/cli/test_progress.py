@@ -77,8 +77,9 @@ class Terminal:
 @pytest.mark.slow
 def test_on_a_terminal_a_diagnosis_leaves_only_its_plan_and_its_verdict():
     written, screen = Terminal(*DIAGNOSE, "--budget", 20).finish()
-    for text in ("comparing the team with one agent (12 tasks)", "trying fixes", "$0 of $20", "elapsed"):
+    for text in ("comparing the team with one agent (12 tasks)", "trying fixes"):
         assert text in written and text not in "\n".join(screen)
+    assert written.count("$0 of $20") > 1 and sum("$0 of $20" in line for line in screen) == 1
     verdict = screen[screen.index("Run: run") :]
     assert " left" not in written and len(verdict) < 24 and any(line.startswith("The cause is") for line in verdict)
 
@@ -91,7 +92,7 @@ def test_all_that_an_agent_writes_stands_above_the_display_as_text():
     calls = screen.count("from a child")
     assert calls == screen.count("WARNING:root:logged") >= 2
     assert sum(bool(re.fullmatch(r"\[/bold\] printed \\x1b\[2J .* in two parts", line)) for line in screen) == calls
-    assert "teamgap: warning: warned" in screen and not any("elapsed" in line for line in screen)
+    assert "teamgap: warning: warned" in screen and sum("elapsed" in line for line in screen) == 1
 
 
 @pytest.mark.slow
@@ -102,7 +103,7 @@ def test_ctrl_c_takes_the_display_away_and_leaves_the_cursor():
     wait_until(Path("called").exists)
     terminal.process.send_signal(signal.SIGINT)
     written, screen = terminal.finish()
-    assert screen[-1].startswith("teamgap: stopped.") and not any("elapsed" in line for line in screen)
+    assert screen[-1].startswith("teamgap: stopped.") and sum("elapsed" in line for line in screen) == 1
     assert written.rindex("\x1b[?25h") > written.rindex("\x1b[?25l") and not Path("run/.status").exists()
 
 

@@ -166,7 +166,7 @@ def test_the_report_s_warnings_go_with_the_tables():
         raise ValueError("down")
 
     run = teamgap.run(ECHO, models=failing, conditions="team", n=1, out="run", report=False)
-    assert "1 episode error, in no mean" in markdown(tables_of(run))
+    assert "1 episode error, with no score" in markdown(tables_of(run))
 
 
 @pytest.mark.parametrize(

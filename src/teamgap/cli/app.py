@@ -28,7 +28,8 @@ from teamgap.core.version import VERSION
 
 app = Typer(
     help="Measure how much a team of agents loses, find why, and prove which fix wins it back. "
-    "The team is a model in one of our games, or your own program, named in a SYSTEM.yaml.",
+    "The team is a model in one of our games, or your own program, named in a SYSTEM.yaml. "
+    "An episode is one play of one task.",
     add_completion=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -67,5 +68,5 @@ def _before_any_command(
 
 @app.command("list")
 def list_() -> None:
-    """Show the environments, their conditions and settings, and the kinds of agent."""
+    """Show the games, their settings and ways to play, and how to name a model."""
     terminal.show(listing())

@@ -40,7 +40,7 @@ def blame(
     dry_run: o.DryRun = False,
     report: o.Report = True,
 ) -> None:
-    """Find the message at which an episode was lost, by playing on from its points. The same command resumes."""
+    """Find the message at which an episode was lost, by replaying it from partway. The same command resumes."""
     with watching(LiveProgress()):
         outcome = teamgap.blame(
             folder,

@@ -22,7 +22,7 @@ def compare(
     judge: o.StoredJudge = None,
     as_json: o.Json = False,
 ) -> None:
-    """Compare two runs on their common instances.
+    """Compare two runs on their common tasks.
 
     Exit 1 if the second is worse, and 3 if a missing episode or condition could hide that it is.
     With --strict, exit 3 also if the instances are too few to show that it is not.

@@ -26,7 +26,7 @@ def diagnose(
     envs: Annotated[
         list[str] | None,
         Argument(
-            metavar="[ENV]...|STUDY.yaml|SYSTEM.yaml",
+            metavar="[GAME]...|STUDY.yaml|SYSTEM.yaml",
             help=f"Games, a study, or your own program's file. By default: {', '.join(DEFAULT_ENVIRONMENTS)}.",
         ),
     ] = None,
@@ -36,10 +36,10 @@ def diagnose(
         str | None,
         Option(
             metavar="AGENT",
-            help="Also try letting this agent open each game, or take each agent's place in your program.",
+            help="Also try this stronger model in each agent's place, or in a game's first turns.",
         ),
     ] = None,
-    max_calls: Annotated[int, Option(min=1, help="The most calls for one environment.")] = DEFAULT_MAX_CALLS,
+    max_calls: Annotated[int, Option(min=1, help="The most calls for one game or program.")] = DEFAULT_MAX_CALLS,
     as_json: o.Json = False,
     judge: o.Judge = None,
     user: o.User = None,

@@ -53,7 +53,7 @@ def export(
         Path | None, Option(metavar="FILE", help="For a paper: a CSV of models and their capability scores.")
     ] = None,
 ) -> None:
-    """Write one row for each episode, for each seat's chat (training), or for each losing reply (preferences).
+    """Write one row for each episode, for each agent's chat (training), or for each losing reply and a better one.
 
     A summary holds every table of the report, and can also be Markdown or LaTeX. A paper is a folder with the
     few that the run's experiments call for, their figures, the methods, and a main.tex.

@@ -34,7 +34,7 @@ def fork(
     dry_run: o.DryRun = False,
     report: o.Report = True,
 ) -> None:
-    """Play stored episodes on from partway, with a seat handed over or a reply replaced. Each fork gets a control."""
+    """Play stored episodes on from partway, with another model or reply, and also unchanged to compare with."""
     if say_file:
         if say is not None:
             raise InputError("give --say or --say-file, not both")

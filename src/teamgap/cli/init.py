@@ -1,5 +1,6 @@
 """`teamgap init`."""
 
+import json
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
@@ -23,17 +24,19 @@ from teamgap.core.errors import InputError
 from teamgap.core.results import Result, cost_in_words
 from teamgap.core.stored_programs.names import failure_of
 from teamgap.core.text import as_text
-from teamgap.core.wording import counted, dollars, number
+from teamgap.core.wording import counted, dollars
 from teamgap.planning.folders import RUNS, unless_played_elsewhere
 from teamgap.programs.starting import looking
 from teamgap.programs.starting.drafting import draft
 from teamgap.programs.system_file import System, load_system
 from teamgap.programs.tasks import load_tasks
 from teamgap.registry import Environments
+from teamgap.reporting.verdicts.verdict import in_points
 
 _TOOLS = """A diagnosis plays each task many times. What do the program's tools do?
   repeatable  They only read, or it has none.
-  recorded    They send, pay or book over HTTP. Only a task's first play reaches them.
+  recorded    They send, pay or book over HTTP. They act once for each task,
+              and later plays get the recorded responses.
   once        Neither: play each task once, with no diagnosis."""
 _MOST_CHOICES, _MOST_CHARACTERS = 8, 300
 
@@ -81,6 +84,7 @@ def init(
     if not (yes or (asks and typer.confirm("Play one task now, with the program's own keys and tools?"))):
         terminal.show(["Nothing was spent. To play one task, run this again with --yes."])
         return
+    terminal.say("Playing one task\u2026")
     out = out or _folder_to_play_in(file, written)
     run = teamgap.run(file, conditions="team", n=1, judge=judge, user=user, budget=budget, out=out, report=False)
     stop_if(run.stops)
@@ -152,12 +156,14 @@ def _first_task(run: Run, system: System, file: Path, flags: Sequence[str]) -> I
     detail, spend = result.grade.detail, result.play + result.judging
     yield ""
     yield "Agents:   " + ", ".join(f"{seat['name']} ({counted(seat['calls'], 'call')})" for seat in detail["seats"])
-    yield "Told:     " + (", ".join(f"{source} \u2192 {target}" for source, target, _ in detail["told"]) or "nobody")
+    yield "Messages: " + (", ".join(f"{source} \u2192 {target}" for source, target, _ in detail["told"]) or "none")
     texts = {"Task": load_tasks(system)[result.plan.instance].input, "Answer": detail["answer"]}
     for label, text in (texts | {"Expected": detail["expected"]}).items():
         if text is not None:
             yield f"{label + ':':<10}{shorten(as_text(text), _MOST_CHARACTERS)}"
-    yield f"Score:    {number(result.score)}" + (f", since {failure}" if (failure := failure_of(result)) else "")
+    yield f"Score:    {in_points(result.score)} of 100 points" + (
+        f", since {failure}" if (failure := failure_of(result)) else ""
+    )
     yield f"Cost:     {cost_in_words(spend)}, for {counted(spend.calls, 'call')}"
     yield ""
     yield from _next_step(result, system, file, flags)
@@ -170,9 +176,14 @@ def _next_step(result: Result, system: System, file: Path, flags: Sequence[str])
     if system.tools is None:
         yield f"A diagnosis plays each task many times, so first set `tools` in {file}."
     if spend.cost is None:
-        yield f"To set a budget, give the model's `prices` in {file}."
+        prices = {seat["model"]: "IN/OUT" for seat in result.grade.detail["seats"] if seat["cost"] is None}
+        yield f"--budget needs a price. Add this line to {file}, in dollars for a million tokens, such as 1/5:"
+        yield f"  prices: {json.dumps(prices or {'MODEL': 'IN/OUT'})}"
+        command += ["--budget", "DOLLARS"]
     elif spend.cost:
         most = spend.cost / spend.calls * DEFAULT_MAX_CALLS
         yield f"A diagnosis makes at most {DEFAULT_MAX_CALLS:,} calls, which is about {dollars(most)} at this rate."
         command += ["--budget", str(ceil(most) + 1)]
+    if system.solo is None:
+        yield f"To compare the team with one agent that has all the tools, set `solo` in {file}."
     yield f"Next: {shlex.join(command)}"

@@ -15,7 +15,7 @@ def leaderboard(
     judge: o.StoredJudge = None,
     as_json: o.Json = False,
 ) -> None:
-    """Rank the teams of these runs in each environment, and set each against the best."""
+    """Rank the teams of these runs in each game, and set each against the best."""
     tables = leaderboard_tables(folders, judge)
     if as_json:
         terminal.show_rows(leaderboard_rows(tables))

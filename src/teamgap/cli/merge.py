@@ -17,7 +17,7 @@ def merge(
     out: Annotated[Path, Option(metavar="DIR", help="A new folder for the merged run.", show_default=False)],
     report: o.Report = True,
 ) -> None:
-    """Make one run of the shards that several machines played. Shared episodes count once."""
+    """Make one run of the parts that several machines played. Shared episodes count once."""
     merged = merge_runs(folders, out, report)
     terminal.show([f"Merged {counted(merged.episodes, 'episode')}; {merged.shared:,} stood in more than one shard."])
     conclude(merged.run, report)

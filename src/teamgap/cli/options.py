@@ -14,16 +14,32 @@ Models = Annotated[
         "-m",
         "--model",
         metavar="AGENT",
-        help="Seat copies of an agent, such as openai:gpt-5.4. Repeat to add pairs.",
+        help="The model that plays every agent of a game, such as openai:gpt-5.4. Repeat it to mix models too.",
     ),
 ]
-TeamsOption = Annotated[list[str] | None, Option("--team", metavar="A+B", help="Name each seat: A+B, or 3*A+7*B.")]
+TeamsOption = Annotated[
+    list[str] | None, Option("--team", metavar="A+B", help="A model for each agent: A+B, or 3*A+7*B.")
+]
 Conditions = Annotated[
     list[str] | None,
-    Option("-c", "--condition", metavar="CONDITION", help="By default, the ladder. Combine with +."),
+    Option(
+        "-c",
+        "--condition",
+        metavar="CONDITION",
+        help="A way to play, such as team or a fix; see `teamgap list`. Combine with +.",
+    ),
 ]
-Judge = Annotated[str | None, Option(metavar="AGENT|reader", help="Who grades. By default, the first model named.")]
-User = Annotated[str | None, Option(metavar="AGENT", help="The model that plays the `user` of a system's tasks.")]
+Judge = Annotated[
+    str | None,
+    Option(
+        metavar="AGENT|reader",
+        help="The model that grades, or `reader` to grade by rule. By default, the first model named.",
+    ),
+]
+User = Annotated[
+    str | None,
+    Option(metavar="AGENT", help="The model that plays the user, where a program's tasks are conversations."),
+]
 StoredJudge = Annotated[
     str | None,
     Option("--judge", metavar="AGENT|reader", help="Use the grades of this judge, from `teamgap grade`."),
@@ -31,14 +47,16 @@ StoredJudge = Annotated[
 SettingsOption = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting; see `teamgap list`.")
 ]
-InstancesOption = Annotated[Path | None, Option(metavar="FILE", help="Play the instances in this file.")]
-Seed = Annotated[int | None, Option(help="Fixes the instances. By default 0.")]
+InstancesOption = Annotated[Path | None, Option(metavar="FILE", help="Play the tasks in this file.")]
+Seed = Annotated[int | None, Option(help="Decides which tasks a game generates. By default 0.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The run's folder. The same folder resumes.")]
 Concurrency = Annotated[int, Option(help="The most calls at once, for each model.")]
-BudgetOption = Annotated[float | None, Option(metavar="USD", help="Never spend more than this in the folder.")]
+BudgetOption = Annotated[
+    float | None, Option(metavar="USD", help="Never spend more than this on the run, with every resume.")
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Show episodes, calls, tokens and cost. Make no call.")]
 PilotOption = Annotated[
-    Path | None, Option(metavar="RUN", help="With --dry-run: go by this run's real calls, lengths and noise.")
+    Path | None, Option(metavar="RUN", help="With --dry-run: estimate from this small run's real calls and scores.")
 ]
 Report = Annotated[bool, Option("--report/--no-report", help="Write report.html at the end.")]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]

@@ -28,7 +28,7 @@ def play(
     out: o.Out = None,
     budget: o.BudgetOption = None,
 ) -> None:
-    """Take a seat yourself, and see just what it is told."""
+    """Play one agent of a game yourself, and see just what it is told."""
     given = StudyOverrides(
         models=partner,
         conditions=condition,

@@ -39,7 +39,7 @@ def power(
     instances: o.InstancesOption = None,
     as_json: o.Json = False,
 ) -> None:
-    """Work out the instances, calls and dollars that a diagnosis needs. It makes no call."""
+    """Work out the tasks, calls and dollars that a diagnosis needs. It makes no call."""
     given = StudyOverrides(
         models=models or (), teams=teams or (), settings=o.parse_settings(settings), instances=instances, judge=judge
     )

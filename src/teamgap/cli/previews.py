@@ -49,9 +49,9 @@ def preview_lines(preview: Preview) -> Iterator[str]:
         else:
             yield f"  judge: {judge}"
     if preview.pilot:
-        yield f"  pilot: {preview.pilot}"
+        yield f"  estimated from the calls in: {preview.pilot}"
     if preview.budget is not None:
-        yield f"  budget: {dollars(preview.budget)} for the whole folder"
+        yield f"  budget: {dollars(preview.budget)} for this run, with every resume"
     for warning in preview.warnings:
         yield f"  warning: {warning}"
 
@@ -88,7 +88,7 @@ def _allotment_lines(preview: Preview) -> Iterator[str]:
         who = f"{each.variant}, {names(each.team)}" if traits.is_seated_by_user else each.variant
         opening = f"  {who}: at most {counted(each.most_calls, 'call')}"
         if each.first_round is None:
-            yield f"{opening}. A few paid pilot tasks come first, and the estimate follows them."
+            yield f"{opening}. A few paid tasks come first, and the estimate follows them."
             continue
         if each.unpriced:
             cost = f"of unknown cost ({traits.price_remedy.format(agent=each.unpriced[0])})"
@@ -96,7 +96,7 @@ def _allotment_lines(preview: Preview) -> Iterator[str]:
             cost = f"about {between(map(dollars, each.dollars))} if all are made"
         else:
             cost = "free"
-        yield f"{opening}, {cost}; the first round takes {between(f'{calls:,}' for calls in each.first_round)} calls"
+        yield f"{opening}, {cost}; the first step takes {between(f'{calls:,}' for calls in each.first_round)} calls"
         if each.search:
             yield from (f"    {line}" for line in search_lines(each.search, each.most_calls))
         if each.reach:

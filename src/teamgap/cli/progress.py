@@ -69,6 +69,7 @@ class LiveProgress(Watcher):
             self._log(progress, begun)
 
     def _draw(self, progress: Progress) -> None:
+        self._to_sum_up = progress
         stages = _first_few(self._stages(progress.activities), _MOST_ACTIVITIES)
         self._display = self._display or LiveDisplay()
         self._display.show([*(stage + self._count(progress) for stage in stages), f"  {self._figures(progress)}"])

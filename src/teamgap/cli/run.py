@@ -41,7 +41,7 @@ def run(
     report: o.Report = True,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Make the calls on this Ray cluster.")] = None,
 ) -> None:
-    """Play an environment, a study or your own program, and report. The same command resumes."""
+    """Play a game, a study file or your own program, and report. The same command resumes."""
     # A progress line would be drawn over what a person types.
     ticking = not any(HUMAN in seats.lower().split("+") for seats in (*(models or ()), *(teams or ())))
     with watching(LiveProgress(ticking)):

@@ -14,7 +14,7 @@ _MOST_LINES_OF_A_TEXT = 8
 
 
 def show_verdicts(verdicts: Sequence[Verdict]) -> None:
-    width = max(_NARROWEST, min(_WIDEST, shutil.get_terminal_size((_WIDEST, 0)).columns))
+    width = max(_NARROWEST, min(_WIDEST, shutil.get_terminal_size().columns))
     terminal.show(textwrap.wrap(SCALE, width))
     for verdict in verdicts:
         terminal.show(["", *lines_of(verdict, width)])

@@ -26,7 +26,7 @@ from teamgap.stats.vote import (
 )
 from teamgap.stats.workflows.diagnosis import Amount, Control
 
-_ABOUT = "comparing the team with a vote of lone agents"
+_ABOUT = "comparing the team with one agent at the same cost"
 
 
 def votes_of(env: AnyEnvironment, results: Sequence[Result]) -> Procedure[list[Vote]]:

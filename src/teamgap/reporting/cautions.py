@@ -55,7 +55,7 @@ def _unscored_warnings(summary: Summary) -> list[str]:
     for status, counts in problems.items():
         cause, _ = counts.most_common(1)[0]
         ending = f": {cause}" if cause else "."
-        found.append(f"{counted(counts.total(), 'episode')} {status}, in no mean{ending}")
+        found.append(f"{counted(counts.total(), 'episode')} {status}, with no score{ending}")
     return found
 
 

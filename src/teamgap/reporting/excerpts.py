@@ -187,7 +187,10 @@ def _excerpt(store: Store, summary: Summary, result: Result, cited: set[int], sh
     team = summary.names.in_environment(plan.env)(plan.team)
     condition = condition_in_words(plan, events, store.environment(plan.env))
     gaps, left_out = _gaps(everything, kept)
-    requests = _requests(store, plan, events, kept, set(places.values()), share)
+    try:
+        requests = _requests(store, plan, events, kept, set(places.values()), share)
+    except StoreError as error:
+        requests, shown = {}, replace(shown, problem=f"{shown.problem} Its requests cannot be shown: {error}".strip())
     return Excerpt(shown, condition, team, panels, kept, gaps, left_out, places, dict(flags), requests)
 
 

@@ -82,7 +82,7 @@ def test_a_program_is_estimated_only_from_tasks_that_it_played(cli, standin):
     # A task takes 3 calls as a team, and one on each other rung.
     assert "model calls: 50 to 50" in cli("run", system, "--dry-run", "--pilot", "pilot").out
     assert "model calls: 35 to 35" in cli("run", system, "--dry-run", "--out", "pilot").out
-    assert "the first round takes 50 calls" in cli("diagnose", system, "--dry-run", "--pilot", "pilot").out
+    assert "the first step takes 50 calls" in cli("diagnose", system, "--dry-run", "--pilot", "pilot").out
     assert cli("power", "pilot").status == 0 and len(standin.calls) == 15
 
 
@@ -112,7 +112,7 @@ def test_with_no_solo_the_verdict_speaks_of_no_one_agent_and_an_unmatched_seat_i
     assert "desk wins 0% of 12 tasks. Mend clerk." in said, said
     assert "one agent" not in said.lower() and "competence" not in said
     assert "No request contained the text that `seats` gives for auditor." in said
-    assert done.err.index("pilot tasks come first") < done.err.index("the first round takes 60 to 108 calls")
+    assert done.err.index("paid tasks come first") < done.err.index("the first step takes 60 to 108 calls")
 
 
 @pytest.mark.slow

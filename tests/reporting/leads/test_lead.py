@@ -1,4 +1,6 @@
 import re
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from html import unescape
 from statistics import fmean
@@ -48,6 +50,11 @@ def test_a_programs_report_leads_from_the_agent_to_its_request_to_the_fix_at_wor
     assert len(listed) == 20 and fmean(listed) == pytest.approx(100 * row["repeated"]["score"], abs=0.5)
     lines = list(lines_of(lead.verdict, 80))
     assert len(lines) < 20 and max(map(len, lines)) <= 80
+
+    with closing(sqlite3.connect(run.folder / "run.sqlite")) as db, db:
+        db.execute("UPDATE exchanges SET facts = '{}'")
+    page = teamgap.report(run).read_text()
+    assert "A deciding request\u201d cannot be shown" in page and "Its requests cannot be shown" in page
 
 
 def test_a_games_report_gives_one_figure_for_the_team_and_shows_its_fix():

@@ -4,6 +4,7 @@ from contextlib import closing
 from support.lost_word import SLIP, blamed_run
 
 import teamgap
+from teamgap.reporting.verdicts.blame import blame_verdict
 from teamgap.reporting.verdicts.blame_panels import BLAMED, blame_panels, run_panels
 from teamgap.stats.workflows.blame import Blame
 from teamgap.store.catalogue import Catalogue
@@ -45,3 +46,9 @@ def test_seats_and_turns_are_counted_out_of_all_that_were_searched():
         ["turn 9", "2 of 4"],
         ["turn 10", "1 of 4"],
     ]
+
+
+def test_a_search_that_was_too_small_is_not_said_to_have_found_nothing():
+    common = {"id": "a", "env": "maze", "condition": "team", "team": ("m",), "instance": "0", "score": 0, "replies": 20}
+    verdict = blame_verdict([Blame(**common, outcome="too-small", reason="limit")])
+    assert "In 1, too little was played to tell." in verdict.standing and "--max-continuations" in verdict.notes[0]

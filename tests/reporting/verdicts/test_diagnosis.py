@@ -58,7 +58,12 @@ def test_a_gap_without_a_cause_is_reported_with_its_fix(outcome):
 def test_a_second_choice_is_not_said_to_have_looked_best():
     attempts = [Attempt(fix="listen"), Attempt(fix="talk")]
     found = verdict(outcome="unplaced", team_loss="shown", gap=CLEAR, confirmation=TRIAL, attempts=attempts)
-    assert found.fix.startswith("No fix is confirmed. talk looked good, but not on 20 fresh plays")
+    assert found.fix.startswith("No fix is confirmed. talk looked good, but was not shown to gain on 20 fresh plays")
+
+
+def test_a_fix_whose_test_was_cut_short_is_not_said_to_have_failed():
+    found = verdict(outcome="unplaced", team_loss="shown", gap=CLEAR, confirmation=TRIAL, limit="calls")
+    assert "its test was cut short after 20 fresh plays" in found.fix and "Raise --max-calls" in " ".join(found.notes)
 
 
 @pytest.mark.parametrize(("rung", "is_handed"), [("solo-split", True), ("solo-full", False)])

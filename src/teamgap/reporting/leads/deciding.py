@@ -59,7 +59,7 @@ def requests_table(examples: Sequence[DecidingRequest]) -> Rows:
         lost, won = around_the_difference(each.lost.text, each.won.text, _MOST_IN_A_CELL)
         cites = [Cite(lost, each.lost.episode, each.lost.event), Cite(won, each.won.episode, each.won.event)]
         rows.append([each.task, HABITS.get(each.pattern, "Something else"), *cites])
-    columns = ["task", "what it does", "the reply that loses", "the reply that wins"]
+    columns = ["task", "what it does", "the losing reply", "the better reply"]
     return Rows(f"Every deciding reply ({len(rows)})", columns, rows, NOT_HELD, folded=True)
 
 

@@ -1,16 +1,16 @@
 """Gathers for each verdict what a reader needs in order to believe it and to act on it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import Any
 
 from teamgap.core.errors import StoreError
 from teamgap.core.fixes.interventions import AddInstructions, interventions_of, only, title_of
 from teamgap.core.panels import Cite, Panel, Rows, Value
 from teamgap.core.results import Result
-from teamgap.core.wording import counted
+from teamgap.core.traits import traits_of
 from teamgap.reporting.examples import Example, example_of_loss
 from teamgap.reporting.leads import deciding
 from teamgap.reporting.leads.before_after import BeforeAndAfter, before_and_after, pairs_among
@@ -94,18 +94,26 @@ def _of_a_diagnosis(store: Store, summary: Summary, diagnosis: Diagnosis, sectio
     lead = Lead(verdict, name, variant, [*losses, *_tasks_table(diagnosis, summary, results)], edits=verdict.edits)
     if verdict.tone == "loss" and not diagnosis.examples:
         lead = replace(lead, example=_example(summary, variant, diagnosis.team, diagnosis.cause))
-    # What is left of a damaged run is still reported.
-    with suppress(StoreError):
-        if diagnosis.examples:
-            request = deciding.of_a_diagnosis(store, diagnosis.examples[0], title_of(diagnosis.examples[0].seat))
-            lead = replace(lead, request=request, requests=deciding.requests_table(diagnosis.examples))
-        if diagnosis.fix:
-            of_variant = [each for each in summary.results if each.plan.variant == variant]
-            screened = {each.plan.id for each in summary.without_confirmations(variant, of_variant)}
-            fresh = [each for each in results if each.stage == "confirmation" or each.plan.id not in screened]
-            pairs = pairs_among(fresh, _plain(summary, diagnosis.env), lambda each: each.plan.label == diagnosis.fix)
-            lead = replace(lead, change=before_and_after(store, pairs))
+    if diagnosis.examples:
+        first = diagnosis.examples[0]
+        lead = replace(lead, requests=deciding.requests_table(diagnosis.examples))
+        lead = _reading(lead, "request", lambda: deciding.of_a_diagnosis(store, first, title_of(first.seat)))
+    if diagnosis.fix:
+        of_variant = [each for each in summary.results if each.plan.variant == variant]
+        screened = {each.plan.id for each in summary.without_confirmations(variant, of_variant)}
+        fresh = [each for each in results if each.stage == "confirmation" or each.plan.id not in screened]
+        pairs = pairs_among(fresh, _plain(summary, diagnosis.env), lambda each: each.plan.label == diagnosis.fix)
+        lead = _reading(lead, "change", lambda: before_and_after(store, pairs))
     return lead
+
+
+def _reading(lead: Lead, part: str, read: Callable[[], Any]) -> Lead:
+    """Add a part that is read from the store. What is left of a damaged run is still reported."""
+    try:
+        return replace(lead, **{part: read()})
+    except StoreError as error:
+        notes = [*lead.verdict.notes, f"\u201c{_HEADINGS[part]}\u201d cannot be shown: {error}"]
+        return replace(lead, verdict=replace(lead.verdict, notes=notes))
 
 
 def _of_an_improvement(store: Store, summary: Summary, found: Improvement) -> Lead:
@@ -123,26 +131,16 @@ def _of_an_improvement(store: Store, summary: Summary, found: Improvement) -> Le
         return {str(each.agent): each.text for each in added} == found.prompts
 
     fresh = [each for each in _of_team(summary.searched, found.variant, found.team) if each.stage == CONFIRM]
-    with suppress(StoreError):
-        lead = replace(
-            lead, change=before_and_after(store, pairs_among(fresh, _plain(summary, found.env), has_the_texts))
-        )
-    return lead
+    pairs = pairs_among(fresh, _plain(summary, found.env), has_the_texts)
+    return _reading(lead, "change", lambda: before_and_after(store, pairs))
 
 
 def _of_blames(store: Store, blames: Sequence[Blame]) -> Lead:
-    """Sum up what `blame` found, and lead to the reply with the largest drop."""
-    found = [each for each in blames if each.outcome == "found"]
-    standing = f"A reply is to blame in {len(found)} of {counted(len(blames), 'episode')} searched."
-    if not found:
-        return Lead(Verdict(standing, "No single reply was found."), BLAME_TITLE, BLAME_TITLE)
-    clearest = max(found, key=lambda each: each.drop.mean if each.drop else 0)
-    headline = f"In {clearest.env}, task {clearest.instance} was {blame_words.headline(clearest)}."
-    verdict = Verdict(standing, headline, "loss", notes=blame_words.sentences(clearest))
-    lead = Lead(verdict, BLAME_TITLE, BLAME_TITLE, blamed=Cite("", clearest.id, clearest.event or 0))
-    with suppress(StoreError):
-        lead = replace(lead, request=deciding.of_a_blame(store, clearest))
-    return lead
+    lead = Lead(blame_words.blame_verdict(blames), BLAME_TITLE, BLAME_TITLE)
+    if not (clearest := blame_words.clearest_of(blames)):
+        return lead
+    lead = replace(lead, blamed=Cite("", clearest.id, clearest.event or 0))
+    return _reading(lead, "request", lambda: deciding.of_a_blame(store, clearest))
 
 
 def _plain(summary: Summary, env: str) -> str:
@@ -166,7 +164,7 @@ def _example(summary: Summary, variant: str, team: Team, cause: str | None) -> E
 
 def _tasks_table(diagnosis: Diagnosis, summary: Summary, results: Sequence[Result]) -> list[Rows]:
     """List the plays that the verdict's score of a program rests on."""
-    if diagnosis.repeated is None:
+    if diagnosis.repeated is None or traits_of(diagnosis.team).is_seated_by_user:
         return []
     plays, plain = defaultdict(list), _plain(summary, diagnosis.env)
     for each in results:
@@ -180,8 +178,10 @@ def _tasks_table(diagnosis: Diagnosis, summary: Summary, results: Sequence[Resul
         own.sort(key=lambda each: each.score or 0)
         worst, best = (Cite(str(in_points(each.score)), each.plan.id) for each in (own[0], own[-1]))
         rows.append([task, len(own), in_points(fmean(counted_plays)), worst, best])
+    if len(rows) != diagnosis.repeated.tasks:
+        return []  # The search left some tasks out, and the record does not say which.
     columns = ["task", "plays", "mean", "worst play", "best play"]
     note = (
         f"The means are of each task's first {diagnosis.repeated.plays} plays. One that lost those got more. {NOT_HELD}"
     )
-    return [Rows("Each task's score, in points", columns, rows, note, folded=True)] if rows else []
+    return [Rows("Each task's score, in points", columns, rows, note, folded=True)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from teamgap.core.events import Asked, Event, Reply, Returned, Said, Told, seen_by
 from teamgap.core.wording import counted, dollars
-from teamgap.reporting.verdicts.verdict import in_points, points
+from teamgap.reporting.verdicts.verdict import Verdict, in_points, points
 from teamgap.reporting.wording import without_its_middle
 from teamgap.stats.workflows.blame import Blame
 from teamgap.stats.workflows.drops import LARGE_DROP
@@ -22,6 +22,24 @@ _WHY_NONE = {
     "unscored": "None of its first continuations got a score.",
     "stopped": "Play stopped before the answer was clear. To go on, run the same command again.",
 }
+
+
+def blame_verdict(blames: Sequence[Blame]) -> Verdict:
+    """Sum up what `blame` found, and name the reply with the largest drop."""
+    outcomes = Counter(each.outcome for each in blames)
+    standing = f"A reply is shown to be to blame in {outcomes['found']} of {counted(len(blames), 'episode')} searched."
+    if outcomes["too-small"]:
+        standing += f" In {outcomes['too-small']}, too little was played to tell."
+    if clearest := clearest_of(blames):
+        said = f"In {clearest.env}, task {clearest.instance} was {headline(clearest)}."
+        return Verdict(standing, said, "loss", notes=sentences(clearest))
+    reasons = list(dict.fromkeys(_WHY_NONE[each.reason] for each in blames if each.reason))
+    return Verdict(standing, "No reply is named.", notes=reasons)
+
+
+def clearest_of(blames: Sequence[Blame]) -> Blame | None:
+    found = [each for each in blames if each.outcome == "found"]
+    return max(found, key=lambda each: each.drop.mean if each.drop else 0, default=None)
 
 
 def headline(blame: Blame) -> str:

@@ -47,7 +47,8 @@ def gap_verdicts(summary: Summary) -> list[GapVerdict]:
             gap, rungs = team_gap(cells, shape, team), measurable_part(shape, cells).gap
             if gap and gap.interval:
                 headline, tone = _gap_headline(gap.interval, rungs)
-                standing = f"{subject_of(summary.names, team, variant)} played {counted(gap.instances, 'task')}."
+                subject = subject_of(summary.names, team, results[0].plan.env, variant)
+                standing = f"{subject} played {counted(gap.instances, 'task')}."
                 notes = _gap_notes(rungs, gap)
                 notes += crashes_in_words([cell for cell in cells.whole if cell.label == rungs.below])
                 found.append(GapVerdict(variant, team, Verdict(standing, headline, tone, notes=notes)))

@@ -17,8 +17,10 @@ def fix_in_words(diagnosis: Diagnosis, usual_score: float | None, unit: str = ""
     if trial and diagnosis.fix:
         return f"Fix: {trial.about.rstrip('.')} ({trial.fix}). {_gain(trial, usual_score, unit)}"
     if trial:
-        plays = counted(trial.reach, "fresh play")
-        return f"No fix is confirmed. {trial.fix} looked good, but not on {plays} ({signed_points(trial.gain)})."
+        tested = f"{_fresh_plays(trial)} ({signed_points(trial.gain)})"
+        if diagnosis.limit:
+            return f"No fix is confirmed yet. {trial.fix} looked good, and its test was cut short after {tested}."
+        return f"No fix is confirmed. {trial.fix} looked good, but was not shown to gain on {tested}."
     if picked := pick(diagnosis.tried):
         return f"No fix is confirmed. {picked.fix} looked best, and was not tested on fresh plays."
     played = [each for each in diagnosis.tried if each.gain.measurable]
@@ -26,11 +28,21 @@ def fix_in_words(diagnosis: Diagnosis, usual_score: float | None, unit: str = ""
         return f"No fix is confirmed. Too many episodes have no score to judge {', '.join(unscored)}."
     if played:
         return f"No fix is confirmed. Tried: {', '.join(each.fix for each in played)}."
-    return "No fix could be measured." if diagnosis.tried else "No fix was tried."
+    if diagnosis.tried:
+        return "No fix could be measured."
+    return "No fix was tried." if diagnosis.limit else "No fix was tried, since none is on offer for this."
+
+
+def _fresh_plays(trial: Trial) -> str:
+    """A gain is a mean over tasks, which matters where some were played more than once."""
+    plays = counted(trial.reach, "fresh play")
+    if trial.reach > trial.gain.instances + trial.gain.missing:
+        return f"{plays} of {counted(trial.gain.instances, 'task')}"
+    return plays
 
 
 def _gain(trial: Trial, usual_score: float | None, unit: str) -> str:
-    measured = f"({signed_points(trial.gain)}), on {counted(trial.reach, 'fresh play')}."
+    measured = f"({signed_points(trial.gain)}), on {_fresh_plays(trial)}."
     if trial.score is None:
         return f"It raises the score {measured}"
     before, usual = in_points(trial.plain_score), in_points(usual_score)

@@ -28,7 +28,7 @@ _LIMITS = {
 
 
 def improvement_verdict(found: Improvement, names: Names) -> Verdict:
-    standing = f"{subject_of(names, found.team, found.variant)} was searched for improvements."
+    standing = f"{subject_of(names, found.team, found.env, found.variant)} was searched for improvements."
     tone: Tone = "clear" if found.outcome == "confirmed" else "open"
     edits = [adding(AddInstructions(_agent(seat), text)) for seat, text in found.prompts.items()]
     return Verdict(standing, _headline(found), tone, edits=edits, notes=_notes(found, names))

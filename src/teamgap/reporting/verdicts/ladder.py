@@ -22,20 +22,21 @@ def ladder_verdict(diagnosis: Diagnosis, names: Names, shape: Shape) -> Verdict:
         headline = _stopped_headline(diagnosis, headline)
     has_loss = diagnosis.cause or diagnosis.team_loss == "shown" or diagnosis.outcome in ("spread", "unplaced")
     notes = [*_gap(diagnosis), *no_answer_in_words(diagnosis.crashes), *_other_losses(diagnosis)]
+    habit = [meaning_of(diagnosis.cause, diagnosis.team)]
+    notes += _open_ends(diagnosis)
     if traits_of(diagnosis.team).is_seated_by_user:
-        notes = [*member_in_words(diagnosis, names), *notes]
+        habit += member_in_words(diagnosis, names)
     else:
         notes += _of_a_program(diagnosis, shape)
-    notes += [*control_in_words(diagnosis.control), *_open_ends(diagnosis)]
     if diagnosis.limit and (_is_open(diagnosis) or (has_loss and not diagnosis.fix)):
         notes.append(LIMITS[diagnosis.limit])
+    notes += control_in_words(diagnosis.control)
     fix = fix_in_words(diagnosis, diagnosis.together) if has_loss else ""
-    habit = meaning_of(diagnosis.cause, diagnosis.team)
-    return Verdict(_standing(diagnosis, names), headline, tone, habit, fix=fix, notes=notes)
+    return Verdict(_standing(diagnosis, names), headline, tone, " ".join(habit).strip(), fix=fix, notes=notes)
 
 
 def _standing(diagnosis: Diagnosis, names: Names) -> str:
-    who = subject_of(names, diagnosis.team, diagnosis.variant)
+    who = subject_of(names, diagnosis.team, diagnosis.env, diagnosis.variant)
     if diagnosis.together is None:
         return f"{who} has no score yet."
     team = f"{who} scores {in_points(diagnosis.together)} of 100 points on {counted(diagnosis.gap.instances, 'task')}."
@@ -144,9 +145,9 @@ def _open_ends(diagnosis: Diagnosis) -> Iterator[str]:
     if diagnosis.outcome == "missing":
         yield "The missing episodes could overturn the answer. The warnings say why they are missing."
     elif not diagnosis.instances and diagnosis.limit == "stopped":
-        yield "It finished no round."
+        yield "Too little was played to say anything."
     elif not diagnosis.instances:
-        yield "It finished no round. A clear answer takes about 12 to 90 tasks."
+        yield "Too little was played to say anything. A clear answer takes about 12 to 90 tasks."
     elif diagnosis.team_loss not in ("shown", "none") and diagnosis.outcome != "unplaced":
         yield f"That is not the same as no gap: {_what_could_be_lost(diagnosis.gap)}."
     if diagnosis.more_instances:

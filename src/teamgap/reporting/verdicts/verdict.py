@@ -69,12 +69,13 @@ def points_the_other_way(amount: Amount | Estimated) -> str:
 
 
 def signed_points(amount: Amount | Estimated) -> str:
-    return f"{in_points(amount.mean):+} points, {in_points(amount.low)} to {in_points(amount.high)}"
+    mean = in_points(amount.mean)
+    return f"{mean:+} {'point' if abs(mean) == 1 else 'points'}, {in_points(amount.low)} to {in_points(amount.high)}"
 
 
-def subject_of(names: Names, team: Team, variant: str) -> str:
+def subject_of(names: Names, team: Team, env: str, variant: str) -> str:
     """Open a sentence on a team. A program goes by its own name."""
-    return f"In {variant}, a team of {names(team)}" if traits_of(team).is_seated_by_user else variant
+    return f"In {variant}, a team of {names(team)}" if traits_of(team).is_seated_by_user else env
 
 
 def meaning_of(loss: str | None, team: Team) -> str:
