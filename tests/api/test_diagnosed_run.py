@@ -87,4 +87,4 @@ def test_power_and_the_dry_run_say_what_it_takes_to_name_an_agent(system, cli):
     assert f"an agent that loses about {100 * need['search']['loss']:.0f} points or more can be named" in planned(5000)
     assert "24 tasks played 4 times" in planned(5000) and "calls covers that" in planned(need["max_calls"])
     assert "covers the search, and not the fix" in planned(need["max_calls"] - 150)
-    assert "does not cover the search" in planned(150) and "names no agent" in planned(150)
+    assert "does not cover the search" in planned(150) and "chance of naming an agent is under" in planned(150)

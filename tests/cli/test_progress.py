@@ -103,7 +103,7 @@ def test_ctrl_c_takes_the_display_away_and_leaves_the_cursor():
     wait_until(Path("called").exists)
     terminal.process.send_signal(signal.SIGINT)
     written, screen = terminal.finish()
-    assert screen[-1].startswith("teamgap: stopped.") and sum("elapsed" in line for line in screen) == 1
+    assert screen[-1].startswith("teamgap: stopped.") and not any("elapsed" in line for line in screen)
     assert written.rindex("\x1b[?25h") > written.rindex("\x1b[?25l") and not Path("run/.status").exists()
 
 

@@ -142,7 +142,8 @@ def _out_of_reach(diagnosis: Diagnosis, repeated: Repeats) -> Iterator[str]:
     else:
         yield (
             f"On {len(diagnosis.never_won)} of the {repeated.tasks} tasks, no play got the full score. That is "
-            f"{in_points(diagnosis.never_won_loss)} points. With no better play to compare with, no agent is blamed there."
+            f"{in_points(diagnosis.never_won_loss)} points. "
+            "With no better play to compare with, no agent is blamed there."
         )
     if diagnosis.fix or diagnosis.seat is not None:
         return
