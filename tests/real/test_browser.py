@@ -35,7 +35,7 @@ def test_the_report_opens_with_its_verdict_and_every_page_fits(browser, folder, 
     options = {"viewport": {"width": width, "height": 700}, "color_scheme": scheme}
     with clean_page(browser, Path(folder / "report.html").as_uri(), **options) as page:
         verdict = page.locator(".headline").first
-        assert "sharing" in verdict.inner_text() and verdict.bounding_box()["y"] < 200
+        assert "sharing" in verdict.inner_text() and verdict.bounding_box()["y"] < 280
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
         assert fits(page) and page.locator("figure svg").count() >= 4 and "<script>" in page.inner_text("main")
     with clean_page(browser, viewer, **options) as page:

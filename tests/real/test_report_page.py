@@ -124,7 +124,8 @@ def test_a_findings_example_is_the_worst_plain_team_game_and_says_why_it_matters
         episode, _, _ = landing(page)
         assert plain[episode] == min(plain.values())
         assert why in page.locator("details[open] > .replay .flag", has_text="map-not-shared").first.inner_text()
-        assert not page.locator(".episode > summary", has_text="score 1.00").count()
+        won = page.locator(".episode > summary", has_text="score 1.00")
+        assert won.count() == page.locator(".part-change").count()
 
 
 FOLLOW_EVERY_LINK = """() => [...new Set([...document.links].map(link => link.getAttribute("href")))].map(href => {
@@ -142,7 +143,7 @@ def test_every_link_has_a_target_and_each_link_to_a_message_highlights_it(browse
         ids = page.eval_on_selector_all("[id]", "all => all.map(each => each.id)")
         assert len(ids) == len(set(ids))
         links = page.evaluate(FOLLOW_EVERY_LINK)
-    to_episodes = [link for link in links if link["href"].startswith("#e")]
+    to_episodes = [link for link in links if re.fullmatch(r"#e\w+-\d+", link["href"])]
     assert len(to_episodes) >= 4
     assert [link["href"] for link in links if not link["seen"]] == []
     assert [link["href"] for link in to_episodes if not link["marked"]] == []

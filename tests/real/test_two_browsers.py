@@ -31,7 +31,9 @@ return target.checkVisibility() && top > -1 && top < innerHeight"""
 @pytest.fixture(scope="module", autouse=True)
 def apart():
     """Firefox calls home at each start."""
-    with network_of_its_own():
+    with pytest.MonkeyPatch.context() as patch, network_of_its_own():
+        # A thread stays in the namespace that it was started in.
+        patch.setattr("teamgap.models.threads._idle", [])
         yield
 
 

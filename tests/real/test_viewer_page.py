@@ -315,7 +315,7 @@ def test_a_message_to_two_of_three_seats_names_them(browser):
     with viewing("run") as url, clean_page(browser, url) as page:
         follow(page, page.locator("a.open"))
         audiences = [heading.partition(" to ")[2] for heading in page.locator("a.address").all_inner_texts()]
-        assert audiences == ["seats 0, 2", "all", "seats 1, 2", "seat 2"]
+        assert audiences == ["seats 0, 2", "all", "seats 1, 2, turn 1", "seat 2, turn 2"]
 
 
 @pytest.fixture
@@ -401,7 +401,7 @@ def test_blame_stands_beside_the_transcript_and_leads_to_continuations(browser, 
         open_episode(page, blamed, blame, f"&at={blame['event']}")
         expect(page.locator("aside figure svg")).to_be_in_viewport()
         assert page.inner_text(".entry.current.blamed pre") == blame["text"]
-        follow(page, page.get_by_role("link", name="played again"))
+        follow(page, page.get_by_role("link", name="Read that play"))
         assert page.inner_text(".entry.current pre") == blame["alternative"]["text"]
 
 
@@ -486,7 +486,7 @@ def test_switching_the_agent_keeps_the_focus(browser, twelve_players):
         expect(page).to_have_url(re.compile("seat=11"))
         expect(page.locator("#agent")).to_be_focused()
 
-        own = page.locator(".said a.address", has_text=re.compile(r"\. agent_11 to")).first
+        own = page.locator(".said a.address", has_text=re.compile("^agent_11 to")).first
         heading = own.inner_text()
         own.focus()
         page.keyboard.press("a")

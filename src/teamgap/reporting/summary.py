@@ -249,7 +249,7 @@ class Summary:
             relay.cost_chart(general, names),
         ]
         examples = findings.examples_table(cells, shape, names)
-        tables = [*headline, pairs.members_table(cells, shape, names)]
+        tables = [*headline, evidence.tried_table(diagnoses), pairs.members_table(cells, shape, names)]
         rest = own_panels(env.name, lambda: env.run_panels(results, names)) if env else []
         rest += [findings.counts_table(cells, shape, names), ladder.metrics_table(cells, shape, names)]
         panels, rest = ([self._with_models(each) for each in part] for part in (panels, rest))

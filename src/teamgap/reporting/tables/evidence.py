@@ -55,11 +55,14 @@ def fixes_table(diagnoses: Sequence[Diagnosis], names: Names) -> Rows:
             trials.append(("confirmation", diagnosis.confirmation))
         for stage, trial in trials:
             gain = _amount_values(trial.gain)
-            cost = [number(trial.calls), dollars(trial.cost)]
-            rows.append([trial.fix, names(diagnosis.team), stage, *gain, *cost, trial.about])
+            rows.append([trial.fix, names(diagnosis.team), stage, *gain, number(trial.calls), dollars(trial.cost)])
     note = (
         "The score with the fix on, minus with it off. A short screening picks one fix, perhaps by luck, so only "
         "its confirmation on fresh plays is evidence. Calls and cost are for one episode with the fix on."
     )
-    columns = ["fix", "team", "stage", *CONTRAST_COLUMNS, "calls", "cost", "what it does"]
-    return Rows("What each fix gains", columns, rows, note)
+    return Rows("What each fix gains", ["fix", "team", "stage", *CONTRAST_COLUMNS, "calls", "cost"], rows, note)
+
+
+def tried_table(diagnoses: Sequence[Diagnosis]) -> Rows:
+    about = {trial.fix: trial.about for diagnosis in diagnoses for trial in diagnosis.tried}
+    return Rows("What each fix does", ["fix", "what it does"], list(about.items()))

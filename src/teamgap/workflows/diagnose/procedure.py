@@ -118,7 +118,7 @@ def _climb(subject: Subject, sample: Sample, approach: Approach) -> Procedure[La
     kept_for_fixes = sample.account.most_calls * approach.kept_from_the_ladder
     keep = sample.account.most_calls * _KEPT_FROM_THE_FIRST_LOOK
     shape, rungs = Shape.of(subject.env), subject.env.ladder
-    has_solo = any(subject.env.condition(rung)[1].solo for rung in rungs)
+    has_solo = any(rung in shape.solo for rung in rungs)
     about = "comparing the team with one agent" if has_solo else "scoring the team"
     ladder = None
     while (yield from sample.grow(about, partial(from_the_start, subject, conditions=rungs), keep)):
