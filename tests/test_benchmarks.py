@@ -1,4 +1,4 @@
-"""The simulations stand in for parts of the engine, and take hours. One diagnosis of each shows that they still fit."""
+"""The simulations stand in for parts of the engine. One diagnosis of each shows that they still fit it."""
 
 import pytest
 
@@ -8,7 +8,8 @@ pytestmark = pytest.mark.slow
 
 
 def test_the_simulated_game_is_diagnosed():
-    assert noisy.World((0.9, 0.9, 0.9, 0.3), seed=0).diagnose((5000,)).cause == "sharing"
+    (found,) = noisy.diagnoses((0.9, 0.9, 0.9, 0.3), count=1)
+    assert found.cause == "sharing"
 
 
 def test_the_simulated_program_is_diagnosed(monkeypatch):

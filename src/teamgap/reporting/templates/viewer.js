@@ -238,7 +238,7 @@ addEventListener("click", (event) => {
   if (control) {
     event.preventDefault();
     enqueue(() => DO[control.dataset.do](control));
-  } else if (entry) {
+  } else if (entry && (!link || link.matches(".address"))) {
     if (link) {
       event.preventDefault();
       link.closest("details")?.toggleAttribute("open");

@@ -21,7 +21,7 @@ def control_in_words(control: Control | None) -> Iterator[str]:
     agent = "one agent" + (traits_of(vote.team).solo_split if vote.rung == "solo-split" else "")
     if control.always_same:
         asked = counted(vote.asked_again, "task")
-        yield f"With the team's money, {agent} would do no better: asked again on {asked}, it answered the same."
+        yield f"For {agent} more tries are no help: asked again on {asked}, it gave the same answers."
     else:
         cost = "the same cost"
         if round(vote.cost_ratio) != vote.votes:
