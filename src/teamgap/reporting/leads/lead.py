@@ -1,25 +1,23 @@
 """Gathers for each verdict what a reader needs in order to believe it and to act on it."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
 from typing import Any
 
 from teamgap.core.errors import StoreError
 from teamgap.core.fixes.interventions import AddInstructions, interventions_of, only, title_of
-from teamgap.core.panels import Cite, Panel, Rows, Value
+from teamgap.core.panels import Cite, Panel, Rows
 from teamgap.core.results import Result
-from teamgap.core.traits import traits_of
 from teamgap.reporting.examples import Example, example_of_loss
 from teamgap.reporting.leads import deciding
 from teamgap.reporting.leads.before_after import BeforeAndAfter, before_and_after, pairs_among
-from teamgap.reporting.leads.deciding import NOT_HELD, ShownRequest
+from teamgap.reporting.leads.deciding import ShownRequest
+from teamgap.reporting.leads.tasks import tasks_table
 from teamgap.reporting.summary import BLAME_TITLE, Section, Summary, search_title
 from teamgap.reporting.verdicts import blame as blame_words
 from teamgap.reporting.verdicts.diagnosis import diagnosis_verdict, gap_verdicts
 from teamgap.reporting.verdicts.improve import improvement_verdict
-from teamgap.reporting.verdicts.verdict import Edit, Verdict, in_points
+from teamgap.reporting.verdicts.verdict import Edit, Verdict
 from teamgap.stats.cells import Cells, Team, base_team
 from teamgap.stats.workflows.blame import Blame
 from teamgap.stats.workflows.diagnosis import Diagnosis
@@ -91,7 +89,8 @@ def _of_a_diagnosis(store: Store, summary: Summary, diagnosis: Diagnosis, sectio
     name = f"{variant}, {summary.names(diagnosis.team)}" if is_one_of_several else variant
     results = _of_team(summary.results, variant, diagnosis.team)
     losses = [panel for each in sections if each.title == variant for panel in each.by_team.get(diagnosis.team, ())]
-    lead = Lead(verdict, name, variant, [*losses, *_tasks_table(diagnosis, summary, results)], edits=verdict.edits)
+    plain = _plain(summary, diagnosis.env)
+    lead = Lead(verdict, name, variant, [*losses, *tasks_table(diagnosis, results, plain)], edits=verdict.edits)
     if verdict.tone == "loss" and not diagnosis.examples:
         lead = replace(lead, example=_example(summary, variant, diagnosis.team, diagnosis.cause))
     if diagnosis.examples:
@@ -102,7 +101,7 @@ def _of_a_diagnosis(store: Store, summary: Summary, diagnosis: Diagnosis, sectio
         of_variant = [each for each in summary.results if each.plan.variant == variant]
         screened = {each.plan.id for each in summary.without_confirmations(variant, of_variant)}
         fresh = [each for each in results if each.stage == "confirmation" or each.plan.id not in screened]
-        pairs = pairs_among(fresh, _plain(summary, diagnosis.env), lambda each: each.plan.label == diagnosis.fix)
+        pairs = pairs_among(fresh, plain, lambda each: each.plan.label == diagnosis.fix)
         lead = _reading(lead, "change", lambda: before_and_after(store, pairs))
     return lead
 
@@ -148,7 +147,6 @@ def _plain(summary: Summary, env: str) -> str:
 
 
 def _of_team(results: Sequence[Result], variant: str, team: Team) -> list[Result]:
-    """Return a team's episodes, with its relays: those are forks of a game that another agent opened."""
     own = base_team(team)
     return [each for each in results if each.plan.variant == variant and base_team(each.plan.studied_team) == own]
 
@@ -160,28 +158,3 @@ def _example(summary: Summary, variant: str, team: Team, cause: str | None) -> E
     shape = summary.shape(results[0].plan.env)
     loss = next((each for each in shape.losses if each.name == cause), shape.gap)
     return example_of_loss(Cells(summary.without_confirmations(variant, results)), shape, team, loss)
-
-
-def _tasks_table(diagnosis: Diagnosis, summary: Summary, results: Sequence[Result]) -> list[Rows]:
-    """List the plays that the verdict's score of a program rests on."""
-    if diagnosis.repeated is None or traits_of(diagnosis.team).is_seated_by_user:
-        return []
-    plays, plain = defaultdict(list), _plain(summary, diagnosis.env)
-    for each in results:
-        if each.plan.label == plain and each.score is not None and each.stage in ("ladder", "repeat"):
-            plays[each.plan.instance].append(each)
-    rows: list[list[Value]] = []
-    for task, own in plays.items():
-        counted_plays = [each.score or 0 for each in own if each.plan.repeat < diagnosis.repeated.plays]
-        if not counted_plays:
-            continue
-        own.sort(key=lambda each: each.score or 0)
-        worst, best = (Cite(str(in_points(each.score)), each.plan.id) for each in (own[0], own[-1]))
-        rows.append([task, len(own), in_points(fmean(counted_plays)), worst, best])
-    if len(rows) != diagnosis.repeated.tasks:
-        return []  # The search left some tasks out, and the record does not say which.
-    columns = ["task", "plays", "mean", "worst play", "best play"]
-    note = (
-        f"The means are of each task's first {diagnosis.repeated.plays} plays. One that lost those got more. {NOT_HELD}"
-    )
-    return [Rows("Each task's score, in points", columns, rows, note, folded=True)]
