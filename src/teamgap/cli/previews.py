@@ -43,7 +43,7 @@ def preview_lines(preview: Preview) -> Iterator[str]:
         yield from _plan_lines(preview)
     for judge in preview.judges:
         if judge == READER:
-            yield "  scoring: by rule, with no model as judge"
+            yield "  scoring: by rule, with no model"
         elif judge == preview.default_judge:
             yield f"  judge: {judge} (the first model named; choose another with --judge)"
         else:
