@@ -19,8 +19,12 @@ class Activity:
     team: Team = ()
 
     def in_words(self, team_name: str = "") -> str:
-        subject = ", ".join(filter(None, (self.env, team_name)))
-        return (f"{subject}: " if subject else "") + self.about + (f" ({self.size})" if self.size else "")
+        words = self.about
+        if self.size:
+            words += f" ({self.size})"
+        if subject := ", ".join(filter(None, (self.env, team_name))):
+            return f"{subject}: {words}"
+        return words
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Writes teams, losses and differences as every table shows them. Numbers and money are in core/wording.py."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby, takewhile
 
 from teamgap.core.conditions import Loss
@@ -109,9 +109,13 @@ def around_the_difference(one: str, other: str, most: int) -> tuple[str, str]:
     texts = [" ".join(text.split()) or "(nothing)" for text in (one, other)]
     start = 0
     if max(map(len, texts)) > most:
-        alike = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(*texts, strict=False)))
-        start = max(0, alike - most // 3)
+        start = max(0, shared_start(texts[0], texts[1]) - most // 3)
     return _stretch(texts[0], start, most), _stretch(texts[1], start, most)
+
+
+def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
+    """Count the characters, or the words, with which both begin."""
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))
 
 
 def _stretch(text: str, start: int, length: int) -> str:

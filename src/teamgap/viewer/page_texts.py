@@ -29,9 +29,10 @@ def _texts(store: Store, result: Result, events: Mapping[int, Event]) -> Iterato
     for finding in result.grade.findings:
         yield next(iter(finding.events), None), f"{finding.kind}: {finding.note}" if finding.note else finding.kind
     # A program's tables hold its task, answer and marks. A game's picture changes with each step, and has no one text.
-    for panel in episode_panels(store, result, []) if names else []:
-        if isinstance(panel, Rows):
-            yield from ((None, cell_text(value)) for row in panel.rows for value in row)
+    if names:
+        for panel in episode_panels(store, result, []):
+            if isinstance(panel, Rows):
+                yield from ((None, cell_text(value)) for row in panel.rows for value in row)
     # An environment that fails to put one log into words must not end the search of the whole run.
     with suppress(Exception):
         for entry in stored_entries(store, plan, events):

@@ -117,7 +117,7 @@ def _rows(pair: Pair, without: Sequence[_Step], fixed: Sequence[_Step]) -> list[
             if new := {(one.agent, text) for text in marked if text not in said} - sent:
                 sent |= new
                 rows.append(Row(*requests))
-        texts = one.entry.text if one else "", other.entry.text if other else ""
+        texts = _text(one), _text(other)
         spans = differences(*texts)
         left, right = _side(pair.without, one, spans[0]), _side(pair.fixed, other, spans[1])
         if not (one and other and left and _content(one) == _content(other)):
@@ -134,6 +134,12 @@ def _aligned(without: Sequence[_Step], fixed: Sequence[_Step]) -> Iterator[tuple
     matcher = SequenceMatcher(None, list(map(_content, without)), list(map(_content, fixed)), autojunk=False)
     for _, start, end, other_start, other_end in matcher.get_opcodes():
         yield from zip_longest(without[start:end], fixed[other_start:other_end])
+
+
+def _text(step: _Step | None) -> str:
+    if step is None:
+        return ""
+    return step.entry.text
 
 
 def _content(step: _Step) -> object:

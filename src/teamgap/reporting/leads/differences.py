@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import takewhile
 from typing import NamedTuple
 
-from teamgap.reporting.wording import without_its_middle
+from teamgap.reporting.wording import shared_start, without_its_middle
 
 _WORD_OR_BLANK = re.compile(r"\w+|\s+|.")
 _MOST_COMPARED = 3000
@@ -45,8 +44,8 @@ def _stretches(one: Sequence[str], other: Sequence[str]) -> Iterator[tuple[str, 
 
 def _alike(one: Sequence[str], other: Sequence[str]) -> Iterator[tuple[int, int, int]]:
     """Yield where each shared run of words starts in both, and its length. The first and last reach the two ends."""
-    head = _shared_start(one, other)
-    tail = _shared_start(one[head:][::-1], other[head:][::-1])
+    head = shared_start(one, other)
+    tail = shared_start(one[head:][::-1], other[head:][::-1])
     inner_one, inner_other = one[head : len(one) - tail], other[head : len(other) - tail]
     yield 0, 0, head
     if max(len(inner_one), len(inner_other)) <= _MOST_COMPARED:
@@ -55,7 +54,3 @@ def _alike(one: Sequence[str], other: Sequence[str]) -> Iterator[tuple[int, int,
             if len("".join(inner_one[start_one : start_one + size]).strip()) >= _SHORTEST_ALIKE:
                 yield head + start_one, head + start_other, size
     yield len(one) - tail, len(other) - tail, tail
-
-
-def _shared_start(one: Sequence[str], other: Sequence[str]) -> int:
-    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))
