@@ -539,3 +539,17 @@ def test_pages_speak_of_tasks_and_agents(browser, twelve_callers):
         texts = page.inner_text("main")
         open_episode(page, twelve_callers, twelve_callers.rows[0], "&seat=0")
         assert not re.search("seat|instance", texts + page.inner_text("main"))
+
+
+@pytest.mark.parametrize("viewport", [LAPTOP, PHONE])
+def test_the_page_stays_in_place_when_the_progress_arrives(browser, twelve_players, viewport):
+    with browser.new_page(viewport=viewport) as page:
+        held = []
+        page.route("**/progress", lambda route: held.append(route))
+        open_episode(page, twelve_players, twelve_players.rows[0])
+        # Playwright calls a route's handler only while it is asked for something.
+        wait_until(lambda: page.title() and held)
+        before = page.locator("h1").bounding_box()
+        held[0].continue_()
+        expect(page.locator("#progress")).to_contain_text("1 of 1")
+        assert page.locator("h1").bounding_box() == before
