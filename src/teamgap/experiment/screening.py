@@ -148,6 +148,7 @@ class Trials:
         if not sample.size:
             return
         self.confirmation = self._trial(sample.cells, candidate, test.interval(gain()), sample.size)
+        self.confirmation.is_cut_short = decision is None and sample.limit in ("calls", "stopped")
         self.fresh_instances = list(dict.fromkeys([*self.fresh_instances, *(r.plan.instance for r in sample.results)]))
         if decision == "confirmed":
             self.confirmed, self.limit = candidate, None

@@ -61,8 +61,14 @@ def test_a_second_choice_is_not_said_to_have_looked_best():
     assert found.fix.startswith("No fix is confirmed. talk looked good, but was not shown to gain on 20 fresh plays")
 
 
-def test_a_fix_whose_test_was_cut_short_is_not_said_to_have_failed():
+def test_a_limit_that_ended_the_ladder_is_not_said_to_have_cut_a_fix_short():
     found = verdict(outcome="unplaced", team_loss="shown", gap=CLEAR, confirmation=TRIAL, limit="calls")
+    assert "was not shown to gain on 20 fresh plays" in found.fix
+
+
+def test_a_fix_whose_test_was_cut_short_is_not_said_to_have_failed():
+    cut_short = TRIAL.model_copy(update={"is_cut_short": True})
+    found = verdict(outcome="unplaced", team_loss="shown", gap=CLEAR, confirmation=cut_short, limit="calls")
     assert "its test was cut short after 20 fresh plays" in found.fix and "Raise --max-calls" in " ".join(found.notes)
 
 

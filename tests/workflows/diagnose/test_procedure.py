@@ -175,3 +175,12 @@ def test_the_member_of_a_mixed_team_that_loses_a_game_is_named(seat):
     (found,) = run.diagnoses()
     assert found["seat"] == seat and "careless" in found["seats"][0]["name"]
     assert "The member to mend is" in Path(teamgap.report(run)).read_text()
+
+
+@pytest.mark.parametrize(("max_calls", "is_cut_short"), [(100, True), (200, False)])
+def test_a_fix_is_cut_short_only_if_the_calls_ran_out_before_its_test_could_rule(max_calls, is_cut_short):
+    def worse_on_fresh_plays(condition, number):
+        return 0 if condition == "good" and number >= 100 else secretive(condition, number)
+
+    found, _ = diagnose(worse_on_fresh_plays, max_calls)
+    assert (found.fix, found.confirmation.fix, found.confirmation.is_cut_short) == (None, "good", is_cut_short)

@@ -18,7 +18,7 @@ def fix_in_words(diagnosis: Diagnosis, usual_score: float | None, unit: str = ""
         return f"Fix: {trial.about.rstrip('.')} ({trial.fix}). {_gain(trial, usual_score, unit)}"
     if trial:
         tested = f"{_fresh_plays(trial)} ({signed_points(trial.gain)})"
-        if diagnosis.limit:
+        if trial.is_cut_short:
             return f"No fix is confirmed yet. {trial.fix} looked good, and its test was cut short after {tested}."
         return f"No fix is confirmed. {trial.fix} looked good, but was not shown to gain on {tested}."
     if picked := pick(diagnosis.tried):

@@ -58,6 +58,8 @@ class Trial(BaseModel):
     plain_score: float | None = None
     """The mean score with the fix and without it, on the instances of `gain`. Older records have neither."""
     plays: int = 0
+    is_cut_short: bool = False
+    """Its test on fresh plays ran out of calls, or was stopped, before it could rule."""
 
     @property
     def reach(self) -> int:
