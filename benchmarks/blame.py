@@ -19,7 +19,7 @@ from benchmarks.harness import HERE, target
 from benchmarks.planted import GAME, SLIP
 from teamgap.api.blame import DEFAULT_MAX_CONTINUATIONS
 from teamgap.stats.workflows.drops import DropTest, search
-from teamgap.store.reader import FILE
+from teamgap.store.file import FILE
 from teamgap.workflows.blame.procedure import FIRST_DRAWS
 
 SEARCHES, GAMES, TASKS, MAZES = 200, 80, 10, 20

@@ -90,7 +90,7 @@ def test_the_manual_the_help_and_the_examples_name_current_models():
         ROOT / "README.md",
         *ROOT.glob("docs/*.md"),
         *ROOT.glob("examples/*.*"),
-        *ROOT.glob("src/teamgap/cli/*.py"),
+        *ROOT.glob("src/teamgap/cli/**/*.py"),
     ]
     pattern = r"\b(?:openai|anthropic|google|openrouter):[a-z][\w./-]*\w"
     names = {name for file in files for name in re.findall(pattern, file.read_text(encoding="utf-8"))}

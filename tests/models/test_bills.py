@@ -9,7 +9,7 @@ from support.provider import wire
 import teamgap
 from teamgap.models.pricing.prices import Price
 from teamgap.models.spec import parse_agent
-from teamgap.wire.usage import bill_in
+from teamgap.wire.billing.usage import bill_in
 
 # Dollars for a million tokens: fresh input, output, cache reads, cache writes.
 GIVEN = (2, 10, 0.5, 2.5)

@@ -11,8 +11,8 @@ from teamgap.core.events import Reply
 from teamgap.models.providers.http import Http
 from teamgap.models.providers.ollama import Ollama
 from teamgap.models.spec import parse_agent
+from teamgap.wire.apis.ollama import address_in
 from teamgap.wire.faults import Fault
-from teamgap.wire.ollama import address_in
 
 BODY = {"model": "m:latest", "message": {"content": "Hi"}, "done": True, "done_reason": "stop"}
 

@@ -25,8 +25,8 @@ from teamgap.models.reasoning.arrival import MOST_CHARACTERS, MOST_TOOL_CALLS, r
 from teamgap.models.spec import parse_agent
 from teamgap.secrets.keys import hide_keys, keep_secret
 from teamgap.store.reader import Store
+from teamgap.wire.billing.surcharges import Surcharges
 from teamgap.wire.faults import Fault
-from teamgap.wire.surcharges import Surcharges
 
 APIS = {
     "server": ("server",),

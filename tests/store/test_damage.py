@@ -1,8 +1,12 @@
 import resource
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from support.helpers import command, outcomes
+from support.standin import serving
+from support.tiny import write_tiny
 
 import teamgap
 from teamgap.exports.game_record import RECORD_KEYS
@@ -38,3 +42,14 @@ def test_a_damaged_store_gives_up_what_is_readable(cli, harm):
     assert all(row in whole or row in unread for row in saved.rows)
     assert "damaged" in cli(*arguments).err
     assert Path("run/run.sqlite").read_bytes() == damaged
+
+
+def test_a_damaged_task_leaves_the_rest_of_the_report(cli, monkeypatch):
+    write_tiny("return ask(task)")
+    with serving(monkeypatch):
+        teamgap.run("tiny.yaml", conditions="team", out="run", report=False)
+    with closing(sqlite3.connect("run/run.sqlite")) as db, db:
+        db.execute("UPDATE instances SET data = substr(data, 1, 9)")
+    assert cli("report", "run").status == 0
+    page = Path("run/report.html").read_text()
+    assert "Scores" in page and "1 episode could not be read whole" in page

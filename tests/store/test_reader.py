@@ -3,7 +3,8 @@ from pathlib import Path, PureWindowsPath
 
 import pytest
 
-from teamgap.store.reader import Store, file_uri
+from teamgap.store.file import file_uri
+from teamgap.store.reader import Store
 
 
 def test_an_old_sqlite_is_named(cli, monkeypatch):

@@ -11,7 +11,8 @@ from teamgap.core.events import Reply
 from teamgap.core.stored_programs.exchange import Exchange
 from teamgap.store import syncing
 from teamgap.store.codec import encode_event
-from teamgap.store.reader import PLAY, Store
+from teamgap.store.logs import PLAY
+from teamgap.store.reader import Store
 from teamgap.store.writer import LogAppend, Writer
 
 SQL = re.compile(r"\bSELECT\b.+\bFROM\b|\b(INSERT|REPLACE)\b.*\bINTO\b|\bUPDATE \w+ SET\b|DELETE FROM|PRAGMA ", re.S)

@@ -10,7 +10,7 @@ from teamgap.core.stored_programs.seats import Seat
 from teamgap.programs.attribution.calls import Call
 from teamgap.programs.attribution.finder import SeatFinder
 from teamgap.programs.attribution.seats import Seats
-from teamgap.wire.chat import Chat
+from teamgap.wire.apis.chat import Chat
 from teamgap.wire.request import Item, Request
 
 TASK = "How much is refunded for order A-1042?"

@@ -23,7 +23,8 @@ from teamgap.stats.cells import Cell, Cells, Team
 from teamgap.stats.power import POWER, Outlook
 from teamgap.stats.shape import Shape
 from teamgap.stats.workflows.reading import tail_for
-from teamgap.store.reader import FILE, Store
+from teamgap.store.file import FILE
+from teamgap.store.reader import Store
 from teamgap.targets.approaches import approach_of
 from teamgap.workflows.diagnose.agents import MOST_TASKS
 from teamgap.workflows.diagnose.forecast import calls_needed, chance_within, instances_in, looks_within

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from teamgap.cli import (
+from teamgap.cli import terminal
+from teamgap.cli.commands import (
     blame,
     check,
     compare,
@@ -20,7 +21,6 @@ from teamgap.cli import (
     power,
     report,
     run,
-    terminal,
     view,
 )
 from teamgap.cli.listing import listing

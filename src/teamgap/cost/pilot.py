@@ -22,7 +22,8 @@ from teamgap.stats.cells import Cells, Team, base_team, by_variant
 from teamgap.stats.intervals import ALPHA
 from teamgap.stats.power import noise_in
 from teamgap.stats.shape import Shape
-from teamgap.store.reader import PLAY, Store
+from teamgap.store.logs import PLAY
+from teamgap.store.reader import Store
 
 _MOST_READ = 200
 """Of each condition's episodes."""

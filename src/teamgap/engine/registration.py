@@ -14,8 +14,8 @@ from teamgap.planning.setup import Setup
 from teamgap.stats.shape import Shape
 from teamgap.store.codec import encode_event
 from teamgap.store.folder import write_atomically
+from teamgap.store.logs import PLAY
 from teamgap.store.metadata import Command
-from teamgap.store.reader import PLAY
 from teamgap.store.writer import LogAppend, NewEpisode, Writer
 
 _PACKAGES = ("pydantic-ai-slim", "genai-prices")

@@ -27,8 +27,9 @@ from teamgap.planning.setup import Setup
 from teamgap.registry import Environments
 from teamgap.secrets.keys import load_keys, scrub
 from teamgap.stats.workflows.improvement import STAGES as SEARCH_STAGES
+from teamgap.store.file import FILE
 from teamgap.store.folder import check_folder
-from teamgap.store.reader import FILE, Store
+from teamgap.store.reader import Store
 from teamgap.store.status import Status
 from teamgap.store.writer import Writer
 

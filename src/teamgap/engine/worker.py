@@ -18,7 +18,7 @@ from teamgap.engine.progress import Progress
 from teamgap.engine.recorder import Recorder
 from teamgap.planning.jobs import Allowance, BudgetSpent, Grading, Job, SideCall
 from teamgap.planning.setup import Setup
-from teamgap.store.reader import PLAY
+from teamgap.store.logs import PLAY
 from teamgap.store.writer import Writer
 from teamgap.wire.faults import Fault
 

@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import orjson
-
 from teamgap.core.events import Asked, Event, Noted, Reply
 from teamgap.core.results import Result
-from teamgap.store.reader import Store, instance_key_of
+from teamgap.store.reader import Store
 
 RECORD_KEYS = ("instance_data", "condition_settings", "baselines", "notes", "replies", "judge_replies", "grade_detail")
 """Their values have no fixed shape, so they cannot be spread over a table's columns."""
@@ -15,10 +13,8 @@ RECORD_KEYS = ("instance_data", "condition_settings", "baselines", "notes", "rep
 def game_record(store: Store, result: Result, events: dict[int, Event]) -> dict[str, Any]:
     """Return the value of each of RECORD_KEYS. None needs the game's code."""
     plan = result.plan
-    with store.guarded():
-        instance = orjson.loads(store.instance(instance_key_of(plan)) or "null")
     return {
-        "instance_data": instance,
+        "instance_data": store.instance_data(plan),
         "condition_settings": plan.changes,
         "baselines": result.baselines,
         "notes": [

@@ -11,7 +11,8 @@ from teamgap.core.stored_programs.seats import Seat
 from teamgap.merging.conflicts import conflict
 from teamgap.merging.seats import new_numbers, renumbered
 from teamgap.store.copying import Snapshot, StoredEpisode, StoredLog
-from teamgap.store.reader import PLAY, instance_key_of
+from teamgap.store.logs import PLAY
+from teamgap.store.reader import instance_key_of
 
 # An error or an overflow is tried again on resume. To prefer a game over a refusal would raise the mean.
 _FINAL = ("done", "refused")

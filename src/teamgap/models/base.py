@@ -9,8 +9,8 @@ from teamgap.core.rules.table import Question
 from teamgap.models.extras import with_extras
 from teamgap.models.spec import AgentSpec
 from teamgap.secrets.keys import key_in
+from teamgap.wire.billing.surcharges import Surcharges
 from teamgap.wire.formats import FORMATS
-from teamgap.wire.surcharges import Surcharges
 
 
 class Agent(ABC):

@@ -14,7 +14,8 @@ from teamgap.planning.resolving import resolve
 from teamgap.planning.resume import Defined
 from teamgap.planning.study_file import Study
 from teamgap.registry import Environments
-from teamgap.store.reader import FILE, Store
+from teamgap.store.file import FILE
+from teamgap.store.reader import Store
 
 RUNS = Path("runs")
 

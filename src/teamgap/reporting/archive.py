@@ -18,7 +18,8 @@ from teamgap.reporting.wording import Names
 from teamgap.stats.measurable import measured
 from teamgap.stats.report.audit import Gradings
 from teamgap.stats.workflows.improvement import STAGES as SEARCH_STAGES
-from teamgap.store.reader import FILE, Store, instance_key_of
+from teamgap.store.file import FILE
+from teamgap.store.reader import Store, instance_key_of
 from teamgap.store.votes import is_extra_vote, tallies
 
 

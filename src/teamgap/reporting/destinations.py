@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from teamgap.core.errors import InputError
+from teamgap.store.file import FILE
 from teamgap.store.folder import LOCK
-from teamgap.store.reader import FILE
 from teamgap.store.status import STATUS
 
 _STORE_FILES = [FILE, f"{FILE}-wal", f"{FILE}-shm", f"{FILE}-journal"]

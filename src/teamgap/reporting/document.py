@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from teamgap.core.errors import StoreError
@@ -34,14 +35,19 @@ class RunReport:
     """One run's share of a page."""
 
     name: str
+    store: Store
     summary: Summary
     leads: Sequence[Lead]
-    warnings: Sequence[str]
     sections: Sequence[Section]
     spend: Spend
     """The whole bill, with the calls that are in no table."""
     continuations: int
     provenance: Sequence[str]
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """Ask for them last: damage shows only as each part is read."""
+        return damage(self.store) + warnings_of(self.summary)
 
     @property
     def judges(self) -> list[str]:
@@ -68,7 +74,6 @@ class _Episodes:
 def run_report(store: Store, judge: str | None = None) -> RunReport:
     """Read all that a page shows of one run."""
     summary = summarise(store, judge)
-    cautions = damage(store) + warnings_of(summary)
     try:
         spend = store.total_spend()
     except StoreError:
@@ -78,7 +83,7 @@ def run_report(store: Store, judge: str | None = None) -> RunReport:
     made = provenance(store.metadata)
     sections = [*paper_sections(summary), *summary.sections()]
     leads = leads_of(store, summary, sections)
-    return RunReport(name, summary, leads, cautions, sections, spend, store.continuation_count(), made)
+    return RunReport(name, store, summary, leads, sections, spend, store.continuation_count(), made)
 
 
 def write_report(

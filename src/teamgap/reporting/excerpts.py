@@ -1,10 +1,8 @@
 """Chooses the episodes that the report holds, and the part of each that it has room for."""
 
-import json
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -26,7 +24,7 @@ from teamgap.reporting.transcript import Entry, condition_in_words, stored_entri
 from teamgap.reporting.verdicts.blame_panels import blame_panels, marked
 from teamgap.reporting.wording import without_its_middle
 from teamgap.stats.cells import Cells, by_variant
-from teamgap.store.reader import Store, instance_key_of
+from teamgap.store.reader import Store
 from teamgap.store.traces import trace_of
 
 _MOST_FINDINGS, _MOST_ENTRIES = 10, 80
@@ -90,9 +88,11 @@ def excerpts(
     share, known = room / max(room, len(chosen)), {result.plan.id: result for result in summary.played}
     found = []
     for episode in chosen:
-        with suppress(StoreError):
+        try:
             result = known.get(episode) or store.result(episode)
             found.append(_excerpt(store, summary, result, cited[episode], share))
+        except StoreError:
+            store.unreadable.add(episode)
     return found
 
 
@@ -100,7 +100,7 @@ def task_texts(store: Store, result: Result) -> list[Part]:
     """Return a program's task, and the answer that was expected. A game has neither."""
     if traits_of(result.plan.team).is_seated_by_user:
         return []
-    task = json.loads(store.instance(instance_key_of(result.plan)) or "{}")
+    task = store.instance_data(result.plan) or {}
     texts = {"The task": task.get("input"), "Expected": task.get("expected")}
     return shortened(
         [Part(title, as_text(text)) for title, text in texts.items() if text is not None], _CHARACTERS_AN_ENTRY
@@ -110,7 +110,7 @@ def task_texts(store: Store, result: Result) -> list[Part]:
 def episode_panels(store: Store, result: Result, events: Sequence[Event]) -> list[Panel]:
     """Return the environment's pictures of a game, as it stood after these events."""
     if not traits_of(result.plan.team).is_seated_by_user:
-        return without_empty([answer_table(result, store.instance(instance_key_of(result.plan))), marks_table(result)])
+        return without_empty([answer_table(result, store.instance_data(result.plan) or {}), marks_table(result)])
 
     def make() -> Sequence[Panel]:
         env, game = store.environment(result.plan.env), stored_game(store, result.plan, events)

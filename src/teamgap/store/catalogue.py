@@ -16,8 +16,9 @@ from teamgap.core.grades import Status
 from teamgap.core.results import CONTINUATION, REFERENCE, Result
 from teamgap.core.stored_programs.names import TOOL_RESULTS
 from teamgap.stats.measurable import measured
+from teamgap.store.file import FILE
 from teamgap.store.metadata import Command
-from teamgap.store.reader import FILE, Store
+from teamgap.store.reader import Store
 from teamgap.store.search import Hit, Passage, SearchPhrase, TextIndex, passages_of
 from teamgap.store.traces import stored_requests
 

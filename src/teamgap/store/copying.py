@@ -16,9 +16,10 @@ from teamgap.core.stored_programs.exchange import Exchange
 from teamgap.store import codec, migrations
 from teamgap.store.codec import Encoded
 from teamgap.store.copies import COPY
+from teamgap.store.file import FILE
 from teamgap.store.folder import check_folder
 from teamgap.store.metadata import Metadata
-from teamgap.store.reader import FILE, Store, instance_key_of
+from teamgap.store.reader import Store, instance_key_of
 from teamgap.store.writer import LogAppend, Writer
 
 _TOTALS = "calls, input_tokens, output_tokens, cost, unpriced, seconds, cut_off, context_lost"

@@ -6,7 +6,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from teamgap.core.errors import InputError
-from teamgap.store.reader import FILE, Store
+from teamgap.store.file import FILE
+from teamgap.store.reader import Store
 from teamgap.store.status import STATUS
 
 LOCK = ".lock"

@@ -1,38 +1,25 @@
-"""Reads a run's SQLite file. Nothing here runs an environment's rules, or any code that the file names."""
+"""Reads a run's episodes. Nothing here runs an environment's rules, or any code that the file names."""
 
 import getpass
 import socket
-import sqlite3
-import zlib
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path, PurePath
-from typing import Any, NamedTuple, Self
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import orjson
 
-from teamgap.core.behaviours import ANALYSIS, analysis_of
 from teamgap.core.environment import AnyEnvironment
 from teamgap.core.errors import InputError, StoreError
-from teamgap.core.events import Event
 from teamgap.core.grades import Grade, Status
 from teamgap.core.plan import Plan, fingerprint
 from teamgap.core.results import CONTINUATION, REFERENCE, Result, Spend
-from teamgap.core.stored_programs.exchange import Exchange
 from teamgap.registry import Environments
-from teamgap.store import codec, copies
+from teamgap.store import codec
+from teamgap.store.file import DAMAGE, FILE
+from teamgap.store.logs import LogReader
 from teamgap.store.metadata import Metadata
-from teamgap.store.migrations import APPLICATION_ID, FORMAT
-from teamgap.store.texts import Texts
 
-FILE = "run.sqlite"
-PLAY = ""
-"""The grader of the log that holds the play itself."""
-
-_EVERY_EVENT = 2**62
-OLDEST_SQLITE = (3, 32)
-_NO_LOCKS = ("SQLITE_IOERR_SHM", "SQLITE_IOERR_LOCK", "SQLITE_IOERR_RDLOCK", "SQLITE_IOERR_UNLOCK", "SQLITE_PROTOCOL")
-DAMAGE = (sqlite3.Error, zlib.error, ValueError, LookupError, TypeError)
 _SPEND = "{0}.calls, {0}.input_tokens, {0}.output_tokens, iif({0}.unpriced, NULL, {0}.cost), {0}.seconds, {0}.cut_off, {0}.context_lost, {0}.unpriced, {0}.cost"  # noqa: E501
 _RESULT = f"""
     SELECT e.plan, e.prefix, i.baselines, coalesce(:grader, e.grader), p.state, p.problem, g.state, g.problem,
@@ -69,99 +56,15 @@ def instance_key_of(plan: Plan) -> str:
     return instance_key(plan.env, plan.seed, plan.settings, plan.source, plan.instance)
 
 
-def check_sqlite() -> None:
-    """Refuse an SQLite that is too old for our queries, which would otherwise look like damage."""
-    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
-        raise InputError(
-            f"this Python has SQLite {sqlite3.sqlite_version}, and teamgap needs "
-            f"{'.'.join(map(str, OLDEST_SQLITE))} or later; use a newer Python build"
-        )
-
-
-def file_uri(file: PurePath) -> str:
-    """Return a URI that SQLite opens. It refuses a host in one, so a Windows share goes into the path."""
-    uri = file.as_uri()
-    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
-
-
-class Store:
+class Store(LogReader):
     """A run's store, open for reading. It reads every format, and changes none."""
 
     def __init__(self, folder: Path, environments: Environments | None = None) -> None:
-        self.folder = folder
-        self.format = FORMAT
+        super().__init__(folder)
         self._environments = environments or Environments()
         self._metadata: Metadata | None = None
         self.unreadable: set[int | str] = set()
         """The episodes that were passed over because the file is damaged there."""
-        self._db = self._connect()
-        self._texts = Texts(self._db)
-
-    def _connect(self) -> sqlite3.Connection:
-        file = self.folder / FILE
-        if not file.is_file():
-            raise InputError(f"{self.folder} holds no teamgap run; give the folder that `teamgap run` printed")
-        check_sqlite()
-        with self.guarded(), ExitStack() as on_failure:
-            db = sqlite3.connect(f"{file_uri(file.resolve())}?mode=ro", uri=True, check_same_thread=False, timeout=30)
-            on_failure.callback(db.close)
-            # The second makes SQLite read what is left of a truncated file. The connection stays read-only.
-            db.executescript("PRAGMA trusted_schema = OFF; PRAGMA writable_schema = ON;")
-            self._check_format(db)
-            on_failure.pop_all()
-        return db
-
-    def _check_format(self, db: sqlite3.Connection) -> None:
-        if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-            raise InputError(f"{self.folder / FILE} is not a teamgap run; choose another folder")
-        self.format = db.execute("PRAGMA user_version").fetchone()[0]
-        if not 1 <= self.format <= FORMAT:
-            raise InputError(
-                f"{self.folder} has format {self.format}, and this release reads 1 to {FORMAT}; upgrade teamgap"
-            )
-        if db.execute("SELECT 1 FROM sqlite_master WHERE type IN ('trigger', 'view')").fetchone():
-            raise InputError(f"{self.folder / FILE} holds triggers or views, which no teamgap run has; drop them")
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._db.close()
-
-    @contextmanager
-    def guarded(self) -> Iterator[None]:
-        """Turn the errors of a damaged file or a full disk into one message."""
-        try:
-            yield
-        except DAMAGE as error:
-            raise self.explained(error) from None
-
-    def explained(self, error: Exception) -> StoreError:
-        file, code = self.folder / FILE, getattr(error, "sqlite_errorname", "")
-        if code.startswith(_NO_LOCKS):
-            return StoreError(
-                f"cannot lock {file} ({error}). It may be on a network disk or a share, where SQLite's locks do not "
-                "work. What was stored is safe; move the folder to a local disk"
-            )
-        if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY")):
-            return StoreError(
-                f"cannot write {file} ({error}): the disk is full, read-only, in use, or a network disk. "
-                "What was stored is safe; make room and run the same command again"
-            )
-        return StoreError(
-            f"{file} is damaged ({error}). Restore it from a copy, or save what is readable with `teamgap export`"
-        )
-
-    def _one(self, query: str, *values: object) -> Any:
-        """Return the first column of the first row, or None."""
-        try:
-            row = self._db.execute(query, values).fetchone()
-        except sqlite3.Error as error:
-            raise self.explained(error) from None
-        return row[0] if row else None
 
     @property
     def metadata(self) -> Metadata:
@@ -201,9 +104,10 @@ class Store:
         data: str | None = self._one("SELECT data FROM instances WHERE key = ?", key)
         return data
 
-    def number(self, episode_id: str) -> int | None:
-        number: int | None = self._one("SELECT n FROM episodes WHERE id = ?", episode_id)
-        return number
+    def instance_data(self, plan: Plan) -> Any:
+        """Return the instance that a plan plays, as plain data."""
+        with self.guarded():
+            return orjson.loads(self.instance(instance_key_of(plan)) or "null")
 
     def full_id(self, start: str) -> str:
         """Return the id of the one episode whose id starts like this."""
@@ -213,137 +117,12 @@ class Store:
             raise InputError(f"{self.folder} holds {count} episodes whose id starts with {start!r}; check the id")
         return str(found)
 
-    def events(
-        self, episode_id: str | None, grader: str = PLAY, pass_: int = 0, prompt_at: int | None = None
-    ) -> dict[int, Event]:
-        """Return a log, by index. Only an unfinished one can have gaps. With no episode, `grader` is the log's name.
-
-        Fresh prompts are most of a log's size. With `prompt_at`, all but the one at that index come back empty.
-        """
-        query = """
-            SELECT v.seq, v.kind,
-                   iif(v.kind = 'asked' AND v.text IS NOT NULL AND v.seq != ?, '', coalesce(t.body, v.text)),
-                   coalesce(r.body, v.reasoning), v.data
-            FROM logs l JOIN events v ON v.log = l.n
-            LEFT JOIN texts t ON typeof(v.text) = 'integer' AND t.n = v.text
-            LEFT JOIN texts r ON typeof(v.reasoning) = 'integer' AND r.n = v.reasoning
-            WHERE l.episode IS ? AND l.grader = ? AND l.pass = ? AND v.seq < ? ORDER BY v.seq
-        """
-        number = None if episode_id is None else self.number(episode_id) or 0
-        found: dict[int, Event] = {}
-        copied: dict[int, str] = {}
-        with self.guarded():
-            parts = self._lineage(number) if number and grader == PLAY else [(number, _EVERY_EVENT)]
-            for owner, end in parts:
-                for seq, kind, text, aside, data in self._db.execute(query, (prompt_at, owner, grader, pass_, end)):
-                    if kind == copies.COPY:
-                        copied[seq] = data
-                        continue
-                    found[seq] = codec.decode_event(
-                        kind, text and codec.unpack(text), aside and codec.unpack(aside), data
-                    )
-            if copied:
-                if prompt_at is not None:
-                    prompt_at = copies.original_index(copied[prompt_at]) if prompt_at in copied else -1
-                originals = self.events(self._source(number), prompt_at=prompt_at)
-                found |= {seq: copies.restored(data, originals) for seq, data in copied.items()}
-        return found if len(parts) == 1 and not copied else dict(sorted(found.items()))
-
-    def notes(self, kind: str) -> list[dict[str, Any]]:
-        """Return the notes of one kind in all logs, each log's in their order."""
-        query = """
-            SELECT coalesce(t.body, v.text) FROM events v
-            LEFT JOIN texts t ON typeof(v.text) = 'integer' AND t.n = v.text
-            WHERE v.kind = 'noted' AND json_extract(v.data, '$.kind') = ? ORDER BY v.log, v.seq
-        """
-        with self.guarded():
-            return [orjson.loads(codec.unpack(text)) for (text,) in self._db.execute(query, (kind,))]
-
-    def _source(self, number: int | None) -> str:
-        """Return the id of the episode whose calls this one replays."""
-        query = """
-            SELECT s.id FROM episodes e JOIN episodes s
-            ON s.id = coalesce(json_extract(e.plan, '$.parent'), json_extract(e.plan, '$.base'))
-            WHERE e.n = ? AND s.n < e.n
-        """
-        if (source := self._one(query, number)) is None:
-            raise LookupError("an episode copies from one that is missing")
-        return str(source)
-
-    def _lineage(self, number: int) -> list[tuple[int | None, int]]:
-        """Return each episode that holds a part of this one's log, eldest first, with the index where its part ends."""
-        query = """
-            SELECT p.n, e.inherited FROM episodes e JOIN episodes p ON p.id = json_extract(e.plan, '$.parent')
-            WHERE e.n = ? AND e.inherited AND p.n < e.n
-        """
-        parts: list[tuple[int | None, int]] = [(number, _EVERY_EVENT)]
-        while self.format > 1 and (parent := self._db.execute(query, (parts[0][0],)).fetchone()):
-            parts.insert(0, (parent[0], min(parent[1], parts[0][1])))
-        return parts
-
-    def exchanges(self, episode_id: str) -> dict[int, Exchange]:
-        """Return the raw calls of an episode's play, by the index of their reply."""
-        if self.format == 1:
-            return {}
-        query = """
-            SELECT x.seq, x.request, x.response, x.facts FROM logs l JOIN exchanges x ON x.log = l.n
-            WHERE l.episode = ? AND l.grader = '' ORDER BY x.seq
-        """
-        copies_query = """
-            SELECT v.seq, v.data FROM logs l JOIN events v ON v.log = l.n
-            WHERE l.episode = ? AND l.grader = '' AND v.kind = ?
-        """
-        number = self.number(episode_id)
-        with self.guarded():
-            found = {
-                seq: Exchange(self._texts.request(request), self._texts.text(response), orjson.loads(facts))
-                for seq, request, response, facts in self._db.execute(query, (number,)).fetchall()
-            }
-            if copied := self._db.execute(copies_query, (number, copies.COPY)).fetchall():
-                originals = self.exchanges(self._source(number))
-                for seq, data in copied:
-                    if original := originals.get(copies.original_index(data)):
-                        found.setdefault(seq, original)
-        return dict(sorted(found.items()))
-
-    def gradings(self) -> list[tuple[str, int]]:
-        """Return each (grader, pass) that the run holds, without its analyses."""
-        return [each for each in self._graders() if not analysis_of(each[0])]
-
-    def analyses(self) -> list[str]:
-        """Return the grader of each analysis that the run holds."""
-        return [grader for grader, _ in self._graders() if analysis_of(grader)]
-
-    def _graders(self) -> list[tuple[str, int]]:
-        with self.guarded():
-            query = "SELECT DISTINCT grader, pass FROM logs WHERE grader != '' AND episode IS NOT NULL ORDER BY 1, 2"
-            return self._db.execute(query).fetchall()
-
-    def is_graded_twice(self) -> bool:
-        """Whether any episode has more than one grading."""
-        query = "SELECT count(episode) > count(DISTINCT episode) FROM logs WHERE grader != '' AND instr(grader, ?) != 1"
-        return bool(self._one(query, ANALYSIS))
-
     def has_other_grader(self, grader: str) -> bool:
         """Whether any episode's own grader is another than this one."""
         return bool(self._one(f"SELECT 1 FROM episodes e WHERE grader != ? AND {self._stage} != ?", grader, REFERENCE))
 
     def has_forks(self, episode_id: str) -> bool:
         return bool(self._one("SELECT 1 FROM episodes WHERE instr(plan, ?) LIMIT 1", f'"parent":"{episode_id}"'))
-
-    def state(self, episode_id: str, grader: str = PLAY, pass_: int = 0) -> str:
-        """Return how far a log has got: `pending`, `done`, or the status that ended it."""
-        query = "SELECT state FROM episodes e JOIN logs ON episode = e.n WHERE id = ? AND logs.grader = ? AND pass = ?"
-        return self._one(query, episode_id, grader, pass_) or "pending"
-
-    def side_state(self, name: str) -> str:
-        """Return how far the log of this name has got, which belongs to no episode."""
-        return self._one("SELECT state FROM logs WHERE episode IS NULL AND grader = ?", name) or "pending"
-
-    def side_names(self) -> list[str]:
-        """Return the names of the logs that belong to no episode."""
-        with self.guarded():
-            return [name for (name,) in self._db.execute("SELECT grader FROM logs WHERE episode IS NULL ORDER BY n")]
 
     def agent_uses(self) -> list[AgentUse]:
         """Return who really answered, and with which settings. It reads every reply outside the reference games."""

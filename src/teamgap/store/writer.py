@@ -13,9 +13,10 @@ from teamgap.core.results import Spend
 from teamgap.core.stored_programs.exchange import Exchange
 from teamgap.store import codec, migrations
 from teamgap.store.codec import Encoded
+from teamgap.store.file import FILE, check_sqlite
 from teamgap.store.folder import check_folder, lock_folder
 from teamgap.store.metadata import Metadata
-from teamgap.store.reader import FILE, Store, check_sqlite, instance_key_of
+from teamgap.store.reader import Store, instance_key_of
 from teamgap.store.status import StatusFile
 from teamgap.store.syncing import Syncer
 

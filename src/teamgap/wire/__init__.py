@@ -1,1 +1,1 @@
-"""The APIs of model providers, for games and programs alike. Each has one module, which `formats.py` lists."""
+"""The APIs of model providers, for games and programs alike."""

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from teamgap.wire.apis.responses import Responses
 from teamgap.wire.request import Body, Request
-from teamgap.wire.responses import Responses
 
 _PATH = re.compile(r"(?:.+/)?conversations(?:/(?P<id>[^/]+)/items(?P<item>/[^/]+)?)?")
 

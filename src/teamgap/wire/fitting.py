@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic.alias_generators import to_snake
 
-from teamgap.wire.chat import CAPS, with_other_cap
+from teamgap.wire.apis.chat import CAPS, with_other_cap
 from teamgap.wire.faults import Fault
 from teamgap.wire.fields import without
 from teamgap.wire.format import NOT_SENT, Format

@@ -10,15 +10,15 @@ from yarl import URL
 
 from teamgap.core.events import Reply
 from teamgap.wire import parts
+from teamgap.wire.billing.errands import Order
+from teamgap.wire.billing.surcharges import Surcharges, surcharges_in
+from teamgap.wire.billing.usage import bill_in
 from teamgap.wire.encoding import is_stream, parse
-from teamgap.wire.errands import Order
 from teamgap.wire.faults import Fault, classify
 from teamgap.wire.fields import first_at, listed, string, without
 from teamgap.wire.hosted_results import MAY_HOLD_ONE
 from teamgap.wire.replies import Completion, failure, finish_for, reply_of, with_bill
 from teamgap.wire.request import Body, Item, Request
-from teamgap.wire.surcharges import Surcharges, surcharges_in
-from teamgap.wire.usage import bill_in
 
 EVENT_STREAM = "text/event-stream"
 NOT_SENT = "was not sent"

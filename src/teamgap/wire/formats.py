@@ -1,7 +1,7 @@
 """Every wire format, by name."""
 
-from teamgap.wire import azure, chat, gemini, messages, ollama, responses
-from teamgap.wire.bedrock import converse
+from teamgap.wire.apis import azure, chat, gemini, messages, ollama, responses
+from teamgap.wire.apis.bedrock import converse
 from teamgap.wire.format import Format
 
 # The first whose path matches is taken, and OpenAI's paths match some of Azure's and Ollama's.

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from yarl import URL
 
 from teamgap.core.errors import InputError
-from teamgap.wire.azure import AZURE
-from teamgap.wire.chat import OPENAI
-from teamgap.wire.errands import object_in
+from teamgap.wire.apis.azure import AZURE
+from teamgap.wire.apis.chat import OPENAI
+from teamgap.wire.billing.errands import object_in
 from teamgap.wire.format import Format, Provider
 from teamgap.wire.formats import FORMATS, PROVIDERS
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from teamgap.core.events import Reply
 from teamgap.models.spec import AgentSpec
-from teamgap.wire.usage import FEES
+from teamgap.wire.billing.usage import FEES
 
 # Some providers charge up to this much more for input that they write to their cache.
 _CACHE_WRITE_PREMIUM = 1.25

@@ -8,8 +8,8 @@ from teamgap.core.events import Reply
 from teamgap.core.rules.chat import tool_schemas
 from teamgap.core.rules.table import Question
 from teamgap.models.pricing.prices import Price
+from teamgap.wire.billing.surcharges import Surcharges
 from teamgap.wire.fields import count_in
-from teamgap.wire.surcharges import Surcharges
 
 # What a chat template adds to each message, and to a request, at most.
 _TOKENS_A_MESSAGE, _TOKENS_A_REQUEST = 16, 128

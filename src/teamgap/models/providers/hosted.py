@@ -22,7 +22,7 @@ from teamgap.models.providers import http
 from teamgap.models.providers.library import Library, fault_in
 from teamgap.models.providers.settings import altered, other_tier, with_own_fields
 from teamgap.models.spec import AgentSpec
-from teamgap.wire.chat import CAPS, with_other_cap
+from teamgap.wire.apis.chat import CAPS, with_other_cap
 from teamgap.wire.faults import Fault
 from teamgap.wire.format import Format
 from teamgap.wire.formats import FORMATS

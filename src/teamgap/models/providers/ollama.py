@@ -11,9 +11,9 @@ from teamgap.core.events import Reply
 from teamgap.core.rules.chat import with_parsed_arguments
 from teamgap.core.rules.table import Question
 from teamgap.models.providers.server import Server
+from teamgap.wire.apis.ollama import address_in
 from teamgap.wire.faults import Fault
 from teamgap.wire.formats import FORMATS
-from teamgap.wire.ollama import address_in
 
 _NEAREST_LEVEL = {"minimal": "low", "xhigh": "high"}
 

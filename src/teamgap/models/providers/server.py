@@ -15,7 +15,7 @@ from teamgap.models.providers.http import Http, json_headers
 from teamgap.models.providers.settings import other_tier, with_own_fields
 from teamgap.models.spec import AgentSpec
 from teamgap.secrets.urls import public_url
-from teamgap.wire.chat import with_other_cap
+from teamgap.wire.apis.chat import with_other_cap
 from teamgap.wire.faults import Fault, classify
 from teamgap.wire.formats import FORMATS
 

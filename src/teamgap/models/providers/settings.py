@@ -6,8 +6,8 @@ from typing import Any
 from teamgap.core.events import Reply
 from teamgap.models.extras import with_extras
 from teamgap.models.spec import AgentSpec
+from teamgap.wire.apis.messages import ANTHROPIC_CAP
 from teamgap.wire.format import NOT_SENT, Format
-from teamgap.wire.messages import ANTHROPIC_CAP
 
 # Thinking counts towards a cap. This is the most that any provider sets aside for each effort.
 _THINKING_ROOM = {"minimal": 1024, "low": 2048, "medium": 10_000, "high": 24_576, "xhigh": 32_768, "max": 32_768}

@@ -20,8 +20,8 @@ from teamgap.programs.network.links import Link
 from teamgap.programs.proxy.stopwatch import Stopwatch
 from teamgap.programs.proxy.upstream import has_waited
 from teamgap.programs.proxy.upstreams import Upstreams
+from teamgap.wire.billing.errands import Order
 from teamgap.wire.encoding import json_or_text
-from teamgap.wire.errands import Order
 from teamgap.wire.faults import Fault, LastingLimit, classify
 
 

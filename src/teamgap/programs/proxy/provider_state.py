@@ -5,9 +5,9 @@ from aiohttp import web
 from teamgap.programs.network.incoming import Incoming
 from teamgap.programs.proxy.responder import without_keys
 from teamgap.secrets.keys import restore_keys_in_json
+from teamgap.wire.billing.errands import object_in
 from teamgap.wire.conversations import change_by, is_about_a_conversation
 from teamgap.wire.encoding import encode
-from teamgap.wire.errands import object_in
 from teamgap.wire.held import HeldState
 from teamgap.wire.request import Request
 

@@ -20,12 +20,12 @@ from teamgap.programs.network.incoming import Incoming, for_a_read_body
 from teamgap.programs.network.links import Link
 from teamgap.programs.proxy.refitting import Fit, Fitter
 from teamgap.secrets.keys import hide_keys
+from teamgap.wire.billing.errands import LONGEST_REPLY
+from teamgap.wire.billing.surcharges import Surcharges
 from teamgap.wire.encoding import json_or_text
-from teamgap.wire.errands import LONGEST_REPLY
 from teamgap.wire.faults import Fault, LastingLimit, classify
 from teamgap.wire.format import Format
 from teamgap.wire.request import Body, Request
-from teamgap.wire.surcharges import Surcharges
 
 _NOTICEABLE_SECONDS = 1.0
 _CAPS = range(DEFAULT_OUTPUT_CAP, LONGEST_REPLY + 1, 1024)

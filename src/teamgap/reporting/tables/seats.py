@@ -1,6 +1,5 @@
 """What is shown of a user's program alone: its seats and its answers."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -90,9 +89,8 @@ def team_graph(results: Sequence[Result], diagnoses: Sequence[Diagnosis] = (), b
     return Graph("Who told whom", nodes, edges, note)
 
 
-def answer_table(result: Result, task_json: str | None) -> Rows:
+def answer_table(result: Result, task: dict[str, Any]) -> Rows:
     """Return an episode's task, its answer and the expected one."""
-    task = json.loads(task_json or "{}")
     texts = {
         "task": task.get("input"),
         "answer": result.grade.detail.get("answer"),

@@ -3,7 +3,7 @@
 import struct
 from binascii import crc32
 
-from teamgap.wire.bedrock.signing import require_botocore
+from teamgap.wire.apis.bedrock.signing import require_botocore
 from teamgap.wire.encoding import encode, event_data, named_events, parse
 from teamgap.wire.faults import Fault
 from teamgap.wire.fields import without

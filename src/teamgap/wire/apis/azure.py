@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Self
 from urllib.parse import quote
 
-from teamgap.wire.chat import OPENAI, Chat
-from teamgap.wire.errands import Order
+from teamgap.wire.apis.chat import OPENAI, Chat
+from teamgap.wire.billing.errands import Order
 from teamgap.wire.fields import without
 from teamgap.wire.format import Provider
 from teamgap.wire.request import Body

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 from teamgap.core.events import Reply
+from teamgap.wire.billing.surcharges import surcharges_in
+from teamgap.wire.billing.usage import bill_in
 from teamgap.wire.encoding import event_data, is_stream, parse
 from teamgap.wire.fields import count_in, found_at
-from teamgap.wire.surcharges import surcharges_in
-from teamgap.wire.usage import bill_in
 
 LONGEST_REPLY = 128_000
 """The most that OpenAI's and Anthropic's models write. A budget that has room for so many tokens needs no cap."""

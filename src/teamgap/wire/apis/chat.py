@@ -7,7 +7,9 @@ from typing import Any, ClassVar
 
 from teamgap.core.events import Reply, ToolCall
 from teamgap.wire import hosted_results, parts
-from teamgap.wire.chat_stream import StreamedChoice, UsageFilter
+from teamgap.wire.apis.chat_stream import StreamedChoice, UsageFilter
+from teamgap.wire.billing.surcharges import SEARCH_MODEL
+from teamgap.wire.billing.usage import bill_in
 from teamgap.wire.encoding import DONE, encode, event_data, parse
 from teamgap.wire.faults import Fault
 from teamgap.wire.fields import (
@@ -24,8 +26,6 @@ from teamgap.wire.fields import (
 from teamgap.wire.format import BRIEF_EFFORTS, Format, Provider, Volatile
 from teamgap.wire.replies import Completion, ended_early, failure, joined_thoughts, tool_call
 from teamgap.wire.request import Body, Item, Request
-from teamgap.wire.surcharges import SEARCH_MODEL
-from teamgap.wire.usage import bill_in
 
 OPENAI = Provider(
     name="openai",

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from teamgap.core.events import ToolCall
+from teamgap.wire.billing.surcharges import TOKENS_AN_IMAGE
 from teamgap.wire.encoding import encode
 from teamgap.wire.fields import found_at, listed, objects_in, string, without
 from teamgap.wire.replies import ended_early, failure, tool_call
 from teamgap.wire.request import Body, Item
-from teamgap.wire.surcharges import TOKENS_AN_IMAGE
 
 # An exception inside a stream comes with no status. These are the ones that it has outside.
 _STATUSES = {"throttlingException": 429, "validationException": 400}

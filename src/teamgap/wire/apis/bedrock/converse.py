@@ -8,17 +8,17 @@ from urllib.parse import quote
 from yarl import URL
 
 from teamgap.core.events import Reply, Tool
-from teamgap.wire.bedrock import event_stream
-from teamgap.wire.bedrock.blocks import gathered, items_in, text_in, tokens_beside_text, tool_calls_in
-from teamgap.wire.bedrock.signing import require_botocore, with_valid_signature
+from teamgap.wire.apis.bedrock import event_stream
+from teamgap.wire.apis.bedrock.blocks import gathered, items_in, text_in, tokens_beside_text, tool_calls_in
+from teamgap.wire.apis.bedrock.signing import require_botocore, with_valid_signature
+from teamgap.wire.billing.errands import LONGEST_REPLY, Order
+from teamgap.wire.billing.surcharges import HostedTool, Surcharges
+from teamgap.wire.billing.usage import bill_in
 from teamgap.wire.encoding import encode, event_data, named_events, parse
-from teamgap.wire.errands import LONGEST_REPLY, Order
 from teamgap.wire.fields import BREAK, count_in, first_at, found_at, listed, new_id, objects_in, string, without
 from teamgap.wire.format import BRIEF_EFFORTS, Format, Provider, Volatile
 from teamgap.wire.replies import Completion, joined_thoughts
 from teamgap.wire.request import Body, Request
-from teamgap.wire.surcharges import HostedTool, Surcharges
-from teamgap.wire.usage import bill_in
 
 _OWN = "additionalModelRequestFields"
 _THINKING = ("thinking", "reasoning_config", "reasoningConfig")

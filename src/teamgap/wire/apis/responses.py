@@ -9,9 +9,11 @@ from typing import Any, ClassVar
 
 from teamgap.core.events import Reply, ToolCall
 from teamgap.wire import hosted_results, parts
-from teamgap.wire.chat import LABELS, OPENAI
+from teamgap.wire.apis.chat import LABELS, OPENAI
+from teamgap.wire.apis.responses_stream import events_of
+from teamgap.wire.billing.errands import object_in
+from teamgap.wire.billing.usage import bill_in
 from teamgap.wire.encoding import DONE, encode, event_data, named_events, parse
-from teamgap.wire.errands import object_in
 from teamgap.wire.fields import (
     BREAK,
     content_text,
@@ -29,8 +31,6 @@ from teamgap.wire.fields import (
 from teamgap.wire.format import BRIEF_EFFORTS, Format, Volatile
 from teamgap.wire.replies import Completion, ended_early, failure, joined_thoughts, tool_call
 from teamgap.wire.request import Body, Item, Request
-from teamgap.wire.responses_stream import events_of
-from teamgap.wire.usage import bill_in
 
 _SMALLEST_CAP = 16
 _DEFAULT_PAINTER = "gpt-image-1"

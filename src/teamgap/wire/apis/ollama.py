@@ -11,15 +11,15 @@ from urllib.parse import urlsplit
 
 from teamgap.core.errors import InputError
 from teamgap.core.events import Reply
-from teamgap.wire.chat import Chat, tool_calls_in
+from teamgap.wire.apis.chat import Chat, tool_calls_in
+from teamgap.wire.billing.errands import LONGEST_REPLY, Order, object_in
+from teamgap.wire.billing.surcharges import TOKENS_AN_IMAGE, Surcharges
+from teamgap.wire.billing.usage import bill_in
 from teamgap.wire.encoding import encode, event_data, parse
-from teamgap.wire.errands import LONGEST_REPLY, Order, object_in
 from teamgap.wire.fields import BREAK, count_in, found_at, listed, objects_in, string, without
 from teamgap.wire.format import Provider, Volatile
 from teamgap.wire.replies import Completion, ended_early, failure
 from teamgap.wire.request import Body, Request
-from teamgap.wire.surcharges import TOKENS_AN_IMAGE, Surcharges
-from teamgap.wire.usage import bill_in
 
 _PORT = 11434
 
