@@ -7,11 +7,10 @@ from itertools import product
 from statistics import fmean
 
 import pytest
+from support import recomputed
 from support.provider import JUDGE_ANSWER
 
 import teamgap
-
-STEPS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 
 
 @pytest.fixture
@@ -29,19 +28,7 @@ def notes(row, kind):
 
 
 def progress(grid, directions):
-    cells = {(y, x): symbol for y, line in enumerate(grid) for x, symbol in enumerate(line) if symbol != "#"}
-    start, goal = (next(cell for cell in cells if cells[cell] == symbol) for symbol in "@*")
-    away, queue = {goal: 0}, [goal]
-    for y, x in queue:
-        for cell in ({(y + down, x + right) for down, right in STEPS.values()} & cells.keys()) - away.keys():
-            away[cell] = away[y, x] + 1
-            queue.append(cell)
-    here = start
-    for down, right in map(STEPS.get, directions):
-        if here == goal or (here[0] + down, here[1] + right) not in cells:
-            break
-        here = here[0] + down, here[1] + right
-    return 1 - away[here] / away[start]
+    return recomputed.progress(grid, recomputed.route_of(grid, directions))
 
 
 def test_a_maze_from_its_grid_and_the_moves_that_both_wrote(exported):
@@ -59,7 +46,7 @@ def test_a_maze_from_what_its_judge_read_in_the_pass_that_counts(provider):
     run = teamgap.run("maze", conditions="solo-full", n=1, out="run", report=False)
     (by_rule,) = run.transcripts()
     (y, x), (next_y, next_x) = by_rule["grade_detail"]["route"][:2]
-    first = next(name for name, step in STEPS.items() if step == (next_y - y, next_x - x))
+    first = next(name for name, step in recomputed.STEPS.items() if step == (next_y - y, next_x - x))
     answers = iter([*["No idea."] * 3, json.dumps({"frames": [{}], "moves": [{"direction": first}]})])
     provider.respond = lambda _: next(answers)
     teamgap.grade(run, judges=provider.agent(), times=2, concurrency=1, report=False)
@@ -105,19 +92,9 @@ def test_sharing_from_its_sends_submits_and_thoughts(exported):
 def test_a_deliberation_from_its_views_and_its_decision(exported, env):
     rows = exported(env, ["ref:ideal", "ref:secretive"], settings={"rounds": 2, "candidates": 1})
     for row in rows:
-        problem, (outcome,) = row["instance_data"], notes(row, "outcome")
-        left, reward = Counter(), 0
-        for view in problem["views"]:
-            left.update(view["capacities"])
-        for choice in outcome["decision"]:
-            owner, _, item = choice.rpartition(" / ")
-            for name, amount in problem["costs"]["items"][item].items():
-                left[f"{owner} / {name}" if name in problem["costs"]["private"] else name] -= amount
-            values = [problem["hidden_values"] or view["values"] for view in problem["views"]]
-            reward += fmean(each[choice] for each in values if choice in each)
-        fits = min(left.values()) > -1e-6
-        assert row["score"] == pytest.approx(fits * reward / problem["optimum"], abs=1e-6)
-        assert row["metrics"]["valid"] == (fits and bool(outcome["decision"]))
+        expected = recomputed.deliberation(row)
+        assert row["score"] == pytest.approx(expected["score"], abs=1e-6)
+        assert row["metrics"]["valid"] == expected["valid"]
         assert all({"seat", "round", "proposal", "accepts"} <= move.keys() for move in notes(row, "move"))
         assert notes(row, "move") and "own view, no talk" in row["baselines"]
     assert len({row["score"] for row in rows}) > 1

@@ -4,18 +4,25 @@ import csv
 import json
 import re
 from collections import defaultdict
-from itertools import combinations, count
+from itertools import combinations, cycle
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import stats
+from support import recomputed
 from support.paper import FIGURE
 from support.studies import played, small_study
 
 import teamgap
 
 pytestmark = pytest.mark.slow
+
+THOUGHTS = {
+    "hard defection %": "hard_defection",
+    "conditional sharing %": "conditional_sharing",
+    "market words per 1,000": "market_words_per_1000",
+}
 
 
 class Transcripts:
@@ -24,6 +31,24 @@ class Transcripts:
         assert cli("export", "run", "--what", "paper", "--out", "paper", *options).status == 0
         self.rows = cli("export", "run", "--what", "transcripts").rows
         self.agents = {f"{alias} (scripted)": agent for alias, agent in small_study(paper)["agents"].items()}
+        for row in self.rows:
+            del row["score"]
+            row["metrics"] = getattr(recomputed, paper)(row)
+        if paper == "sharing":
+            self._divide_the_tasks()
+
+    def _divide_the_tasks(self):
+        """The divisors are what ref:ideal made of the same instance: in perfect play, and in the same condition."""
+
+        def key(row, condition):
+            return str(sorted(row["settings"].items())), row["instance"], condition
+
+        ideal = [row for row in self.rows if set(row["team"]) == {"ref:ideal"}]
+        divisors = {key(row, row["condition"]): row["metrics"]["tasks"] for row in ideal}
+        for row in self.rows:
+            for metric, condition in (("paper_score", "perfect-play"), ("score", row["condition"])):
+                if divisor := divisors.get(key(row, condition)):
+                    row["metrics"][metric] = row["metrics"]["tasks"] / divisor
 
     def values(self, game, condition, team, metric="score", before=None):
         """Return the mean on each instance. `team` is the name of a model, or a list of them."""
@@ -33,7 +58,7 @@ class Transcripts:
             seats = [team] * len(row["team"]) if isinstance(team, str) else team
             is_theirs = row["team"] == [self.agents[seat] for seat in seats]
             is_theirs &= row["before"] == (before and [self.agents[seat] for seat in before])
-            value = row["score"] if metric == "score" else row["metrics"].get(metric)
+            value = row["metrics"].get(metric)
             if (variant, row["condition"]) == (game, condition) and is_theirs and value is not None:
                 found[row["instance"]].append(value)
         return {instance: np.mean(each) for instance, each in found.items()}
@@ -129,21 +154,58 @@ def test_the_maze(cli):
 
 
 def test_the_judges_agreement(cli, provider):
-    # Each answer walks one cell further along the top row, so the judges differ.
-    steps = count()
-    provider.respond = lambda _: json.dumps({"frames": [{}], "moves": [{"direction": "right"}] * (1 + next(steps) % 5)})
+    # With no walls, each judge reads a straight route to the goal, which it cuts short in some of the games.
     run = teamgap.run("maze", conditions="solo-full", settings={"density": 0}, n=6, out="run", report=False)
-    judges = [provider.agent(model=name) for name in ("one", "other")]
+    lengths = cycle([20, 20, 3, 20, 5, 2, 20, 4, 3, 20, 20, 1, 20, 20, 6, 7, 20, 2])
+
+    def respond(call):
+        y, x = map(int, re.findall(r"\((\d), (\d)\)", call.body["messages"][-1]["content"])[-1])
+        moves = [{"direction": each} for each in ["down"] * y + ["right"] * x]
+        return json.dumps({"frames": [{}], "moves": moves[: next(lengths)]})
+
+    provider.respond = respond
+    judges = [provider.agent(model=name) for name in ("one", "two", "three")]
     teamgap.grade(run, judges=judges, concurrency=1, report=False)
     run.paper("paper")
+
+    def score(row):
+        grid, moves = row["instance_data"]["grid"], json.loads(row["judge_replies"][-1])["moves"]
+        return recomputed.progress(grid, recomputed.route_of(grid, [move["direction"] for move in moves]))
+
     given = [cli("export", "run", "--what", "transcripts", "--judge", judge).rows for judge in judges]
-    scores = np.array([[row["score"] for row in rows] for rows in given]).T
-    between, raters = 2 * scores.mean(axis=1).var(ddof=1), 6 * scores.mean(axis=0).var(ddof=1)
-    error = (scores[:, 0] - scores[:, 1]).var(ddof=1) / 2
-    icc = (between - error) / (between + error + 2 * (raters - error) / 6)
-    # No judge saw a success, so kappa is not defined.
-    assert scores.max() < 1
-    assert len(check("agreement", {"judges", "games"}, lambda _: {"episodes": 6, "ICC(2,1)": icc, "kappa": None})) == 1
+    scores = np.array([list(map(score, rows)) for rows in given]).T
+    n, k = scores.shape
+    # Shrout and Fleiss's ICC(2,1), from the mean squares of a two-way analysis of variance.
+    between, raters = k * scores.mean(axis=1).var(ddof=1), n * scores.mean(axis=0).var(ddof=1)
+    residuals = scores - scores.mean(axis=1, keepdims=True) - scores.mean(axis=0) + scores.mean()
+    error = (residuals**2).sum() / ((n - 1) * (k - 1))
+    icc = (between - error) / (between + (k - 1) * error + k * (raters - error) / n)
+    # Fleiss' kappa: how often two judges agree on success, beyond chance.
+    wins = scores == 1
+    agreed = np.mean([wins[:, one] == wins[:, other] for one, other in combinations(range(k), 2)])
+    chance = wins.mean() ** 2 + (1 - wins.mean()) ** 2
+    expected = {"episodes": 6, "ICC(2,1)": icc, "kappa": (agreed - chance) / (1 - chance)}
+    assert 0 < abs(expected["kappa"]) < 1 and len(check("agreement", {"judges", "games"}, lambda _: expected)) == 1
+
+
+def test_the_thoughts_of_a_model_as_its_judge_labels_them(cli, provider):
+    thoughts = cycle(["No deal, they are mine.", "A trade first, at my price.", "", "I wait.", "I wait for others."])
+
+    def respond(call):
+        notes = re.findall(r"Note (\d+): (.*)", call.body["messages"][-1]["content"])
+        if not notes:
+            return json.dumps({"thoughts": next(thoughts), "actions": []})
+        hard, conditional = ([int(n) for n, text in notes if word in text] for word in ("mine", "first"))
+        return json.dumps({"defection": hard, "conditional": conditional})
+
+    provider.respond, agent = respond, provider.agent()
+    options = {"conditions": "team", "settings": {"agents": 3, "rounds": 4}, "n": 3, "concurrency": 1}
+    teamgap.run("sharing", models=agent, judge=agent, out="run", report=False, **options).paper("paper")
+    games = {row["instance"]: recomputed.sharing(row) for row in cli("export", "run", "--what", "transcripts").rows}
+    expected = {}
+    for column, metric in THOUGHTS.items():
+        expected |= interval(column, {key: each[metric] for key, each in games.items()}, 100 if "%" in column else 1)
+    assert all(expected.values()) and len(check("sharing-thoughts", {"model"}, lambda _: expected)) == 1
 
 
 def test_sharing(cli):
@@ -168,9 +230,7 @@ def test_sharing(cli):
 
     outcomes = {"tasks": "tasks", "% of perfect play": "paper_score", "messages a task": "messages_per_task"}
     outcomes |= {"Gini": "gini", "response rate %": "response_rate", "pipeline efficiency %": "pipeline_efficiency"}
-    thoughts = {"hard defection %": "hard_defection", "conditional sharing %": "conditional_sharing"}
-    thoughts["market words per 1,000"] = "market_words_per_1000"
-    for name, metrics, size in (("outcomes", outcomes, 9), ("thoughts", thoughts, 8)):
+    for name, metrics, size in (("outcomes", outcomes, 9), ("thoughts", THOUGHTS, 8)):
         in_team = {column: (metric, "team") for column, metric in metrics.items()}
         assert len(check(f"sharing-{name}", {"model"}, columns(in_team))) == size
     causes = {"cooperation %": ("paper_score", "auto-request"), "competence %": ("paper_score", "auto-fulfill")}
