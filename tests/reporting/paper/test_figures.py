@@ -1,5 +1,6 @@
 """A paper's figures, with few models and with many."""
 
+import re
 from collections import defaultdict
 from itertools import combinations
 
@@ -29,7 +30,7 @@ def labels(figure):
 def keyed(figure):
     """Return each line of the key by its name, without the spaces at which it may have been broken."""
     entries = [each for legend in figure.legends for each in zip(legend.texts, legend.legend_handles, strict=True)]
-    return {"".join(text.get_text().split()): line for text, line in entries}
+    return {"".join(re.sub(r"^\d+\. ", "", text.get_text()).split()): line for text, line in entries}
 
 
 @pytest.mark.parametrize("count", [2, 8, 32])
@@ -58,6 +59,21 @@ def test_every_figure_is_fit_to_print(paper, count):
             for line in (line for axes in figure.axes for line in axes.lines if len(line.get_ydata()) == 1):
                 colours[rows[int(line.get_ydata()[0])]].add(to_hex(line.get_color()))
     assert set(colours) == set(summary.models) and all(len(each) == 1 for each in colours.values())
+
+
+@pytest.mark.parametrize("name", ["sharing-causes", "capability"])
+def test_each_point_of_a_crowded_scatter_has_its_number_in_the_key(name):
+    summary, capabilities = synthetic("sharing", 32)
+    found = exhibits(summary, False, capabilities)
+    (plate,) = [each.panel for each in found if each.name == name and isinstance(each.panel, Plate)]
+    figure = figure_of(plate)
+    (axes,), (legend,) = figure.axes, figure.legends
+    models = dict(text.get_text().split(". ") for text in legend.texts)
+    beside = {models[text.get_text()]: axes.transData.transform(text.get_position()) for text in axes.texts}
+    assert len(beside) == 32
+    for point in plate.charts[0].points:
+        across, up = abs(beside[point.series] - axes.transData.transform((point.x, point.y)))
+        assert across < 12 and up < 30
 
 
 def test_the_points_of_a_sweep_stand_on_their_values():

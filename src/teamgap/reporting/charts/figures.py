@@ -64,7 +64,7 @@ def figure(chart: Chart, titled: bool = True) -> Figure:
     # What covers what is known only once the axes have their size.
     if chart.kind != "ranks":
         (_draw_lines if chart.kind == "lines" else _draw_scatter)(axes, series)
-        _label_points(axes, series)
+        label_points(axes, [(point, each.look["color"]) for each in series for point in each.points])
     return drawn
 
 
@@ -239,19 +239,15 @@ def ring_size(covered: int, marker: float = _MARKER) -> float:
     return float(marker * (1 + 0.8 * covered**0.5))
 
 
-def _label_points(axes: Axes, series: Sequence[_Series]) -> None:
+def label_points(axes: Axes, coloured: Sequence[tuple[Point, str]], size: float = _LABEL_SIZE) -> None:
     """Put each label in the nearest free place beside its point. One that had to move gets a line to it."""
-    spots = [
-        (point, each.look["color"], axes.transData.transform((float(point.x), point.y)))
-        for each in series
-        for point in each.points
-    ]
+    spots = [(point, colour, axes.transData.transform((float(point.x), point.y))) for point, colour in coloured]
     taken = [Bbox.from_bounds(x - 4, y - 4, 8, 8) for _, _, (x, y) in spots]
     for point, colour, (x, y) in spots:
         if not point.label:
             continue
-        lines = wrap(point.label, axes.bbox.width / 2 - 8, _LABEL_SIZE)
-        across, tall = max(width(line, _LABEL_SIZE) for line in lines), 11 * len(lines)
+        lines = wrap(point.label, axes.bbox.width / 2 - 8, size)
+        across, tall = max(width(line, size) for line in lines), (size + 2) * len(lines)
         covered = sum(abs(x - other_x) < 3 and abs(y - other_y) < 3 for _, _, (other_x, other_y) in spots) - 1
         gap = ring_size(covered) / 2 + 4
         places = [
@@ -267,6 +263,6 @@ def _label_points(axes: Axes, series: Sequence[_Series]) -> None:
         side, edge = ("left", box.x0) if box.x0 > x else ("right", box.x1)
         middle = (box.y0 + box.y1) / 2
         at = axes.transData.inverted().transform((edge, middle))
-        axes.text(at[0], at[1], "\n".join(lines), ha=side, va="center", size=_LABEL_SIZE, color=INK, parse_math=False)
+        axes.text(at[0], at[1], "\n".join(lines), ha=side, va="center", size=size, color=INK, parse_math=False)
         if abs(middle - y) > 1:
             axes.plot([float(point.x), at[0]], [point.y, at[1]], color=colour, linewidth=0.6)

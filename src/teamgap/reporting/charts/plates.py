@@ -5,6 +5,7 @@ Sizes are in points.
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from math import ceil, isfinite
 
@@ -17,7 +18,7 @@ from numpy import array_split
 
 from teamgap.core.panels import Chart, Plate, Point
 from teamgap.core.wording import number
-from teamgap.reporting.charts.figures import COLOURS, DASHES, GRID, INK, SHAPES, Look, laid_out, ring_size
+from teamgap.reporting.charts.figures import COLOURS, DASHES, GRID, INK, SHAPES, Look, label_points, laid_out, ring_size
 from teamgap.reporting.charts.lettering import width, wrap
 
 COLUMN, PAGE = 234, 486
@@ -38,7 +39,12 @@ def plate(declared: Plate, titled: bool) -> Figure:
     rows = _row_names(charts, 0.42 * COLUMN if across == COLUMN else 0.33 * PAGE)
     looks = _series_looks(declared) if kind != "heat" else {}
     marks = {name: _mark_look(place) for place, name in enumerate(dict.fromkeys(n for c in charts for n in c.marks))}
-    key = {name: (_wrapped(name, across - _KEY_HANDLE), look) for name, look in (looks | marks).items()}
+    # Once shapes and colours come round again, a lone point cannot be matched to the key by eye.
+    numbers = {name: place for place, name in enumerate(looks, 1) if kind == "scatter" and len(looks) > len(SHAPES)}
+    key = {
+        name: (_wrapped(f"{numbers[name]}. {name}" if name in numbers else name, across - _KEY_HANDLE), look)
+        for name, look in (looks | marks).items()
+    }
     key_columns = _key_columns([text for text, _ in key.values()], across)
     room = (across - max([_BESIDE_AN_AXIS, *map(_width, rows.values())])) / columns - 14
     titles = [_wrapped(chart.title, room) for chart in charts]
@@ -67,7 +73,11 @@ def plate(declared: Plate, titled: bool) -> Figure:
         else:
             _draw_series(axes, chart, looks)
     assert first is not None
-    return laid_out(first)
+    laid_out(first)
+    if numbers:
+        for axes, chart in zip(drawn.axes, charts, strict=True):
+            _number_points(axes, chart, looks, numbers)
+    return drawn
 
 
 def _wrapped(text: str, room: float) -> str:
@@ -221,6 +231,13 @@ def _draw_series(axes: Axes, chart: Chart, looks: dict[str, Look]) -> None:
     elif chart.kind == "lines" and xs[0] > 0 and xs[-1] >= 100 * xs[0]:
         axes.set_xscale("log")
         axes.minorticks_off()
+
+
+def _number_points(axes: Axes, chart: Chart, looks: dict[str, Look], numbers: dict[str, int]) -> None:
+    # The lines that lead to the numbers must not move the scales.
+    axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
+    points = [replace(point, label=str(numbers[point.series])) for point in chart.points if isfinite(point.y)]
+    label_points(axes, [(point, looks[point.series]["color"]) for point in points], _SIZE)
 
 
 def _shades(charts: Sequence[Chart]) -> Normalize:
