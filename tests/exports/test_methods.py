@@ -44,6 +44,14 @@ def test_the_judges_agreement_and_accuracy_are_the_audits(provider):
     assert "server:careful in 100% of 4 and server:eager in 0% of 4." in text and "127.0.0.1" not in text
 
 
+def test_the_games_that_test_the_judges_count_for_accuracy_and_not_for_agreement(provider):
+    provider.respond = lambda _: json.dumps({"frames": [{}], "moves": []})
+    run = teamgap.run("maze", models="ref:inept", conditions="solo-full", n=2, **QUIET)
+    teamgap.grade(run, judges=[provider.agent(model=name) for name in ("one", "other")], references=1, report=False)
+    text = run.methods()
+    assert "server:other, on 2 solo games. On scripted games" in text and "team game" not in text
+
+
 def test_their_agreement_on_what_prose_means(provider):
     def judge(call):
         return json.dumps({"defection": [1] * (call.model == "eager"), "conditional": []})

@@ -14,20 +14,20 @@ from teamgap.store.reader import Store
 
 def audit_sentences(store: Store, summary: Summary) -> Iterator[str]:
     """State each agreement that was measured, and the accuracy of the judges that the paragraph names."""
-    audit = Audit(scored_by_judges(summary.gradings))
-    agreements = [each for each in audit.agreement() if READER not in each.judges]
+    studied = summary.studied_gradings
+    agreements = [each for each in Audit(scored_by_judges(studied)).agreement() if READER not in each.judges]
     are_games = traits_of(*(result.plan.team for result in summary.results)).is_seated_by_user
     if agreements:
         clauses = "; ".join(_agreement(store, each, are_games) for each in agreements)
         yield f"The judges' agreement, as ICC(2,1) on the score and Fleiss' kappa on success, was: {clauses}."
-    if pairs := label_agreement(summary.gradings):
+    if pairs := label_agreement(studied):
         judges = listed(short_name(store, judge) for each in pairs for judge, _ in each.gradings)
         shares, labels = _range((each.share for each in pairs), ".0%"), _range((each.labels for each in pairs), ",")
         kappas = _range((each.kappa for each in pairs if each.kappa is not None), ".2f")
         kappa = f" (kappa {kappas})" if kappas else ""
         yield f"On what prose means, two gradings by {judges} agreed on {shares} of {labels} labels{kappa}."
     named = {result.grader for result in summary.played}.union(*(each.judges for each in agreements))
-    accuracies, rates = audit.accuracy(), []
+    accuracies, rates = Audit(scored_by_judges(summary.gradings)).accuracy(), []
     for judge in sorted(named):
         if own := [each for each in accuracies if each.grading[0] == judge]:
             shares, games = _range((each.rate.mean for each in own), ".0%"), max(each.episodes for each in own)

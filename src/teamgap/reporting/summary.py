@@ -89,6 +89,12 @@ class Summary:
         return [*self.results, *self.extra_votes, *self.searched]
 
     @property
+    def studied_gradings(self) -> Gradings:
+        """The gradings of `results` alone. The audit also has the scripted games that test the judges."""
+        studied = {result.plan.id for result in self.results}
+        return {key: {each: given[each] for each in given if each in studied} for key, given in self.gradings.items()}
+
+    @property
     def models(self) -> list[str]:
         """The agents as they are named, in the order that gives each its colour."""
         return [self.names.agent(label) for label in self.names.short]

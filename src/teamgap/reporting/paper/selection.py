@@ -153,13 +153,7 @@ def _experiments(summary: Summary, game: str, headline: Measure, published: Publ
 
 
 def _agreement(summary: Summary, sources: Sequence[Published]) -> Rows:
-    # The audit also counts the rules' own reading, and the scripted games that test the judges.
-    studied = {result.plan.id for result in summary.results}
-    gradings = {
-        (judge, pass_): {episode: given[episode] for episode in given if episode in studied}
-        for (judge, pass_), given in summary.gradings.items()
-        if judge != READER
-    }
+    gradings = {(judge, pass_): given for (judge, pass_), given in summary.studied_gradings.items() if judge != READER}
     table = replace(judges_agreement(gradings), title="The judges' agreement")
     if not table.rows:
         return table
