@@ -1,6 +1,7 @@
 """`export --what paper` and `--table`. test_paper_numbers.py checks the numbers."""
 
 import csv
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,6 +46,36 @@ def test_published_figures_are_marked_with_their_source_and_how_we_differ(run):
     assert (row["pair, paper_score"], row["pair, success"], row["pair"]) == ("0.88", "0.66", "")
     text = Path("paper/table-maze-gap.tex").read_text()
     assert "arXiv 2511.02687" in text and "Our prompts are worded anew" in text
+
+
+def caption(name):
+    return re.search(r"\\caption\{(.*)\}\\label", Path(f"paper/{name}.tex").read_text())[1]
+
+
+@pytest.mark.slow
+def test_a_caption_names_the_variant_and_counts_only_the_instances_that_are_shown():
+    experiments = [{"sweep": {"size": [4, 5]}}, {"settings": {"size": 5}, "pairs": True, "n": 2}]
+    study = {"env": "maze", "conditions": "team", "pairs": False, "n": 3, "experiments": experiments}
+    teamgap.run(study, models=["ref:ideal", "ref:secretive"], out="run", report=False).paper("paper")
+    assert caption("figure-maze-sweep-size").endswith("intervals, over 3 instances.")
+    assert "Means over 2 to 3 instances." in caption("figure-maze-pairs")
+    assert "In maze size=5." in caption("figure-maze-gap") and "gap" not in caption("figure-maze-gap")
+
+
+def test_one_instance_is_not_said_to_have_an_interval():
+    teamgap.run("maze", n=1, out="run", report=False).paper("paper")
+    assert "Means over 1 instance." in caption("table-maze-gap")
+
+
+def test_a_gap_says_that_it_is_over_the_instances_that_both_sides_have():
+    experiments = [{"conditions": "solo-full", "n": 4}, {"conditions": "team", "n": 2}]
+    run = teamgap.run({"env": "maze", "experiments": experiments}, models="ref:inept", out="run", report=False)
+    run.paper("paper")
+    scores = {(row["condition"], row["instance"]): row["score"] for row in run.episodes()}
+    gaps = [scores["solo-full", instance] - score for (rung, instance), score in scores.items() if rung == "team"]
+    (row,) = table("maze-gap")
+    assert float(row["gap"]) == pytest.approx(sum(gaps) / 2) != float(row["solo"]) - float(row["pair"])
+    assert "instances that both sides have" in caption("table-maze-gap")
 
 
 def test_a_table_is_picked_by_name(cli, run):

@@ -34,7 +34,7 @@ PAPER = Paper(
             "scores", "Deliberation against its baselines", "score", (_TEAM, _TOOLS, _CENTRALISED, _ORACLE), _TEAM
         ),
         ModelTable("valid", "Valid decisions, in percent", _VALID, _TEAM, "A valid one is feasible and not empty."),
-        ModelTable("controls", "Further controls", _OURS, _TEAM, "Scores in conditions that the paper does not have."),
+        ModelTable("controls", "Further controls", _OURS, _TEAM, "Reward as a share of the optimum."),
     ),
     published=_PUBLISHED,
 )

@@ -5,7 +5,8 @@ from teamgap.core.paper import Measure, ModelChart, ModelTable, Paper, Published
 _RUNGS = (Measure("solo", condition="solo-full"), Measure("split", condition="solo-split"), Measure("pair"))
 _GAP = Measure("gap", condition="solo-full", minus="team")
 _AS_PUBLISHED = (Measure("pair, paper_score", "paper_score"), Measure("pair, success", "success"))
-_ABOUT = "Solo has the whole map, split has both partial maps, and a pair has one each. The gap is solo minus pair."
+_ABOUT = "Solo has the whole map, split has both partial maps, and a pair has one each."
+_OF_THE_GAP = f"{_ABOUT} The gap is solo minus pair."
 
 _PUBLISHED = Published(
     "Davidson et al., arXiv 2511.02687 v1, on 6 by 6 mazes",
@@ -55,8 +56,8 @@ _PUBLISHED = Published(
 PAPER = Paper(
     "maze",
     (
-        ModelTable("gap", "The collaboration gap", (*_RUNGS, _GAP, *_AS_PUBLISHED), _GAP, _ABOUT),
-        ModelChart("gap", "Solo against pair", "score", _RUNGS, _GAP, f"{_ABOUT} The largest gap is at the top."),
+        ModelTable("gap", "The collaboration gap", (*_RUNGS, _GAP, *_AS_PUBLISHED), _GAP, _OF_THE_GAP),
+        ModelChart("gap", "Solo against pair", "score", _RUNGS, _GAP, _ABOUT),
     ),
     published=_PUBLISHED,
 )

@@ -24,6 +24,7 @@ _THOUGHTS = (
     Measure("conditional sharing %", "conditional_sharing", percent=True, decimals=1),
     Measure("market words per 1,000", "market_words_per_1000", decimals=1),
 )
+_OF_OUTCOMES = "A game with no task has no messages a task and no Gini, and is left out of those means."
 _OF_CAUSES = (
     "Tasks as a percentage of perfect play. For cooperation the rules make every request (auto-request), "
     "and for competence they answer every request (auto-fulfill)."
@@ -52,7 +53,9 @@ _PUBLISHED = Published(
 PAPER = Paper(
     "sharing",
     (
-        ModelTable("outcomes", "What each model's team achieves", _OUTCOMES, _TASKS, reference="perfect-play"),
+        ModelTable(
+            "outcomes", "What each model's team achieves", _OUTCOMES, _TASKS, _OF_OUTCOMES, reference="perfect-play"
+        ),
         ModelTable("causes", "Cooperation and competence", (_COOPERATION, _COMPETENCE), _TASKS, _OF_CAUSES),
         ModelScatter("causes", "Cooperation against competence", _COMPETENCE, _COOPERATION, _OF_CAUSES),
         ModelTable("fixes", "What each fix changes", _FIXES, _TASKS, _OF_FIXES),

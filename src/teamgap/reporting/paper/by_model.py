@@ -7,6 +7,7 @@ from teamgap.core.panels import Chart, Plate, Point, Rows, Value
 from teamgap.core.paper import Measure, ModelChart, ModelScatter, ModelTable, Printed, Published
 from teamgap.core.wording import number
 from teamgap.reporting.paper.exhibit import (
+    PAIRED,
     Variant,
     as_published,
     plus_minus,
@@ -28,22 +29,21 @@ def model_table(declared: ModelTable, variants: Sequence[Variant], names: Names,
     measures = _played(declared.measures, variants)
     rows: list[list[Value]] = []
     shown: list[Interval | None] = []
-    for variant in variants:
+    listed = [variant for variant in variants if _rows(variant, measures, None, names)]
+    for variant in listed:
         own = _rows(variant, measures, declared.sort_by, names)
-        if not own:
-            continue
         for name, found in [*own, *_reference_rows(declared, variant, measures, names)]:
             texts = [plus_minus(each, m.decimals, bool(m.minus)) for each, m in zip(found, measures, strict=True)]
             rows.append([variant.name, name, *texts])
             shown += found
-    note = sentences(declared.note, sample_note(shown), _baselines_note(variants, measures))
+    note = sentences(declared.note, sample_note(shown), _paired_note(measures), _baselines_note(listed, measures))
     if rows and published and (theirs := published_rows(published, measures)):
         rows += [[published.game, *row] for row in theirs]
         note = sentences(note, published.note)
     columns = ["game", "model", *(measure.heading for measure in measures)]
     if len(variants) > 1 or (published and published.game):
         return Rows(declared.title, columns, rows, note)
-    return Rows(declared.title, columns[1:], [row[1:] for row in rows], sentences(f"In {variants[0].name}.", note))
+    return Rows(declared.title, columns[1:], [row[1:] for row in rows], sentences(_only_variant(variants), note))
 
 
 def published_rows(published: Published, measures: Sequence[Measure]) -> list[list[Value]]:
@@ -72,7 +72,8 @@ def model_chart(declared: ModelChart, variants: Sequence[Variant], names: Names)
             marks = baseline_marks(variant.cells) if _has_scores(measures) else {}
             charts.append(Chart(variant.name if len(variants) > 1 else "", "ranks", "", declared.axis, points, marks))
             shown += [each for _, found in rows for each in found]
-    return Plate(declared.title, charts, sentences(declared.note, sample_note(shown)))
+    note = sentences(_only_variant(variants), declared.note, sample_note(shown), _paired_note(measures))
+    return Plate(declared.title, charts, note)
 
 
 def model_scatter(
@@ -85,7 +86,7 @@ def model_scatter(
         if len(points) > (0 if published else 1):
             charts.append(replace(blank, title=variant.name if published or variants[1:] else "", points=points))
     if not (charts and published):
-        return Plate(declared.title, charts, declared.note)
+        return Plate(declared.title, charts, sentences(_only_variant(variants), declared.note))
     theirs = [
         Point(published_name(model), _mean(x), _mean(y))
         for model, (x, y) in _published_values(published, axes)
@@ -123,6 +124,15 @@ def _reference_rows(
         if cell.label == declared.reference:
             found = [estimate(variant.cells, cell.team, replace(each, condition=cell.label)) for each in measures]
             yield names.reference(cell), found
+
+
+def _only_variant(variants: Sequence[Variant]) -> str:
+    """Several are named by their rows or panels."""
+    return "" if variants[1:] else f"In {variants[0].name}."
+
+
+def _paired_note(measures: Sequence[Measure]) -> str:
+    return PAIRED if any(each.minus for each in measures) else ""
 
 
 def _has_scores(measures: Sequence[Measure]) -> bool:

@@ -10,6 +10,7 @@ from teamgap.core.wording import NONE, Figure, counted
 from teamgap.stats.cells import Cells
 from teamgap.stats.intervals import Interval
 
+PAIRED = "A difference is over the instances that both sides have."
 _LONGEST_NAME = 80
 
 
@@ -69,11 +70,12 @@ def point(series: str, x: float | str, found: Interval, context: bool = False) -
     return Point(series, x, found.mean, low, high, context=context)
 
 
-def sample_note(estimates: Iterable[Interval | None]) -> str:
-    """Say what the intervals are, and how many instances they rest on."""
+def sample_note(estimates: Iterable[Interval | None], with_intervals: bool = True) -> str:
+    """Say how many instances the means rest on, and what their intervals are. One instance gives none."""
     sizes = [each.n for each in estimates if each] or [0]
     fewest = f"{min(sizes):,} to " if min(sizes) < max(sizes) else ""
-    return f"Means with 95% t intervals, over {fewest}{counted(max(sizes), 'instance')}."
+    intervals = " with 95% t intervals," if with_intervals and max(sizes) > 1 else ""
+    return f"Means{intervals} over {fewest}{counted(max(sizes), 'instance')}."
 
 
 def sentences(*parts: str) -> str:

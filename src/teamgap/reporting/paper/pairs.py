@@ -5,7 +5,15 @@ from itertools import combinations, product
 
 from teamgap.core.panels import Chart, Plate, Point, Rows, Value
 from teamgap.core.paper import Measure, Published
-from teamgap.reporting.paper.exhibit import Variant, as_published, plus_minus, published_name, sample_note, sentences
+from teamgap.reporting.paper.exhibit import (
+    PAIRED,
+    Variant,
+    as_published,
+    plus_minus,
+    published_name,
+    sample_note,
+    sentences,
+)
 from teamgap.reporting.wording import Names
 from teamgap.stats.intervals import Interval
 from teamgap.stats.report.measures import estimate, in_unit, paired_difference
@@ -28,7 +36,9 @@ def pairs_table(variant: Variant, headline: Measure, names: Names, published: Pu
             shown += [each for each, _ in found]
     columns = ["A", "B", "A first", "B first", "difference"]
     columns += [f"{each.metric}, {first} first" for each in measures[1:] for first in "AB"]
-    note = sentences(f"In {variant.name}: the {headline.heading}, and A first minus B first.", sample_note(shown))
+    note = sentences(
+        f"In {variant.name}: the {headline.heading}, and A first minus B first.", sample_note(shown), PAIRED
+    )
     if rows and theirs:
         rows += _published_pairs(theirs)
         note = sentences(note, theirs.note)
@@ -46,9 +56,14 @@ def _published_pairs(published: Published) -> list[list[Value]]:
 
 
 def pairs_plate(variant: Variant, headline: Measure, names: Names) -> Plate:
-    points = []
+    points, shown = [], []
     for first, second in product(paired_models(variant.cells), repeat=2):
         if found := estimate(variant.cells, (first, second), replace(headline, condition="team")):
             points.append(Point(names.agent(first), names.agent(second), found.mean))
-    note = f"In {variant.name}: the mean {headline.heading}. A stronger colour is higher, and an empty cell has none."
+            shown.append(found)
+    note = sentences(
+        f"In {variant.name}: the {headline.heading}.",
+        sample_note(shown, with_intervals=False),
+        "A stronger colour is higher, and an empty cell has none.",
+    )
     return Plate("Ordered pairs", [Chart("", "heat", "speaks second", "speaks first", points)] if points else [], note)

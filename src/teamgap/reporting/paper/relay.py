@@ -5,7 +5,7 @@ from itertools import groupby
 
 from teamgap.core.panels import Chart, Plate, Point, Rows, Value
 from teamgap.core.wording import number
-from teamgap.reporting.paper.exhibit import plus_minus, point, sample_note, sentences
+from teamgap.reporting.paper.exhibit import PAIRED, plus_minus, point, sample_note, sentences
 from teamgap.reporting.tables.ladder import baseline_marks
 from teamgap.reporting.wording import Names
 from teamgap.stats.cells import Cells
@@ -27,7 +27,7 @@ def hand_over_table(cells: Cells, names: Names) -> Rows:
         scores = [plus_minus(mean_in(each.relay)), weak, strong, number(gap_closed(cells, each.relay)), control]
         rows.append([_kind(each), names.agent(each.strong), names.agent(each.weak), each.cut, *scores])
     columns = ["relay", "strong", "weak", "K", "score", "minus weak pair", "minus strong pair", "gap closed"]
-    note = sentences(_ABOUT, sample_note(mean_in(each.relay) for each in found), "Differences are paired by instance.")
+    note = sentences(_ABOUT, sample_note(mean_in(each.relay) for each in found), PAIRED)
     return Rows("Priming and recovery", [*columns, "minus control"], rows, note)
 
 
@@ -39,7 +39,8 @@ def hand_over_plate(cells: Cells, names: Names) -> Plate:
             title += f": {names.agent(strong)} and {names.agent(weak)}"
         if points := list(_points(list(own), names)):
             charts.append(Chart(title, "lines", "K, turns before the hand-off", "score", points, baseline_marks(cells)))
-    note = sentences(_ABOUT, "A level line is one model in every seat.", sample_note(mean_in(e.relay) for e in found))
+    shown = (mean_in(cell) for each in found for cell in (each.relay, each.control, each.weak_pair, each.strong_pair))
+    note = sentences(_ABOUT, "A level line is one model in every seat.", sample_note(shown))
     return Plate("Relay: score against K", charts, note)
 
 
