@@ -78,6 +78,25 @@ def test_a_gap_says_that_it_is_over_the_instances_that_both_sides_have():
     assert "instances that both sides have" in caption("table-maze-gap")
 
 
+def test_the_methods_and_the_tables_name_each_model_alike_and_with_no_address(provider):
+    provider.respond = lambda _: "MOVE: down"
+    cold, warm = (provider.agent(options=f",temperature={value}") for value in (0, 1))
+    study = {"env": "maze", "agents": {"best": "ref:ideal"}, "models": ["best", cold, warm], "conditions": "solo-full"}
+    teamgap.run(study, settings={"moves": "declared"}, n=1, out="run", report=False).paper("paper")
+    methods, names = Path("paper/methods.tex").read_text(), [row["model"] for row in table("maze-gap")]
+    assert names == ["best (scripted)", "server:stand-in,temperature=0", "server:stand-in,temperature=1"]
+    assert "best is ref:ideal." in methods and names[1] in methods and names[2] in methods
+
+
+def test_a_second_judge_does_not_displace_the_scores(provider):
+    provider.respond = lambda _: '{"frames": [{}], "moves": []}'
+    run = teamgap.run("maze", conditions="protocol", n=2, out="run", report=False)
+    teamgap.grade(run, judges=[provider.agent(model=name) for name in ("one", "other")], report=False)
+    run.paper("paper")
+    assert table("agreement") and table("maze-scores")
+    assert "t intervals" not in Path("paper/methods.tex").read_text()
+
+
 def test_a_table_is_picked_by_name(cli, run):
     rows = cli("export", run.folder, "--table", "What is lost").rows
     assert rows == [row for row in run.summary() if row["table"] == "What is lost"] != []

@@ -22,6 +22,7 @@ from teamgap.stats.report.sweeps import sweeps
 from teamgap.stats.report.whatif import across_instances
 
 PAPER_TITLE = "Main results"
+AGREEMENT = "agreement"
 _MOST_RUNGS_IN_A_FIGURE = 5
 
 
@@ -48,7 +49,7 @@ def exhibits(
         results = [result for variant in leading for cell in variant.cells.whole for result in cell.results]
         theirs = sentences(*(f"{each.correlation} {each.note}" for each in sources if each.correlation))
         found += [Exhibit("capability", e) for e in capability_panels(results, summary.names, capabilities, theirs)]
-    found.append(Exhibit("agreement", _agreement(summary, sources)))
+    found.append(Exhibit(AGREEMENT, _agreement(summary, sources)))
     return list(_finished(found, summary))
 
 
