@@ -1,6 +1,7 @@
 """`export --what paper` and `--table`. test_paper_numbers.py checks the numbers."""
 
 import csv
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,6 +46,55 @@ def test_published_figures_are_marked_with_their_source_and_how_we_differ(run):
     assert (row["pair, paper_score"], row["pair, success"], row["pair"]) == ("0.88", "0.66", "")
     text = Path("paper/table-maze-gap.tex").read_text()
     assert "arXiv 2511.02687" in text and "Our prompts are worded anew" in text
+
+
+def caption(name):
+    return re.search(r"\\caption\{(.*)\}\\label", Path(f"paper/{name}.tex").read_text())[1]
+
+
+@pytest.mark.slow
+def test_a_caption_names_the_variant_and_counts_only_the_instances_that_are_shown():
+    experiments = [{"sweep": {"size": [4, 5]}}, {"settings": {"size": 5}, "pairs": True, "n": 2}]
+    study = {"env": "maze", "conditions": "team", "pairs": False, "n": 3, "experiments": experiments}
+    teamgap.run(study, models=["ref:ideal", "ref:secretive"], out="run", report=False).paper("paper")
+    assert caption("figure-maze-sweep-size").endswith("intervals, over 3 instances.")
+    assert "Means over 2 to 3 instances." in caption("figure-maze-pairs")
+    assert "In maze size=5." in caption("figure-maze-gap") and "gap" not in caption("figure-maze-gap")
+
+
+def test_one_instance_is_not_said_to_have_an_interval():
+    teamgap.run("maze", n=1, out="run", report=False).paper("paper")
+    assert "Means over 1 instance." in caption("table-maze-gap")
+
+
+def test_a_gap_says_that_it_is_over_the_instances_that_both_sides_have():
+    experiments = [{"conditions": "solo-full", "n": 4}, {"conditions": "team", "n": 2}]
+    run = teamgap.run({"env": "maze", "experiments": experiments}, models="ref:inept", out="run", report=False)
+    run.paper("paper")
+    scores = {(row["condition"], row["instance"]): row["score"] for row in run.episodes()}
+    gaps = [scores["solo-full", instance] - score for (rung, instance), score in scores.items() if rung == "team"]
+    (row,) = table("maze-gap")
+    assert float(row["gap"]) == pytest.approx(sum(gaps) / 2) != float(row["solo"]) - float(row["pair"])
+    assert "instances that both sides have" in caption("table-maze-gap")
+
+
+def test_the_methods_and_the_tables_name_each_model_alike_and_with_no_address(provider):
+    provider.respond = lambda _: "MOVE: down"
+    cold, warm = (provider.agent(options=f",temperature={value}") for value in (0, 1))
+    study = {"env": "maze", "agents": {"best": "ref:ideal"}, "models": ["best", cold, warm], "conditions": "solo-full"}
+    teamgap.run(study, settings={"moves": "declared"}, n=1, out="run", report=False).paper("paper")
+    methods, names = Path("paper/methods.tex").read_text(), [row["model"] for row in table("maze-gap")]
+    assert names == ["best (scripted)", "server:stand-in,temperature=0", "server:stand-in,temperature=1"]
+    assert "best is ref:ideal." in methods and names[1] in methods and names[2] in methods
+
+
+def test_a_second_judge_does_not_displace_the_scores(provider):
+    provider.respond = lambda _: '{"frames": [{}], "moves": []}'
+    run = teamgap.run("maze", conditions="protocol", n=2, out="run", report=False)
+    teamgap.grade(run, judges=[provider.agent(model=name) for name in ("one", "other")], report=False)
+    run.paper("paper")
+    assert table("agreement") and table("maze-scores")
+    assert "t intervals" not in Path("paper/methods.tex").read_text()
 
 
 def test_a_table_is_picked_by_name(cli, run):

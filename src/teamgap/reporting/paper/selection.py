@@ -22,6 +22,7 @@ from teamgap.stats.report.sweeps import sweeps
 from teamgap.stats.report.whatif import across_instances
 
 PAPER_TITLE = "Main results"
+AGREEMENT = "agreement"
 _MOST_RUNGS_IN_A_FIGURE = 5
 
 
@@ -48,7 +49,7 @@ def exhibits(
         results = [result for variant in leading for cell in variant.cells.whole for result in cell.results]
         theirs = sentences(*(f"{each.correlation} {each.note}" for each in sources if each.correlation))
         found += [Exhibit("capability", e) for e in capability_panels(results, summary.names, capabilities, theirs)]
-    found.append(Exhibit("agreement", _agreement(summary, sources)))
+    found.append(Exhibit(AGREEMENT, _agreement(summary, sources)))
     return list(_finished(found, summary))
 
 
@@ -153,13 +154,7 @@ def _experiments(summary: Summary, game: str, headline: Measure, published: Publ
 
 
 def _agreement(summary: Summary, sources: Sequence[Published]) -> Rows:
-    # The audit also counts the rules' own reading, and the scripted games that test the judges.
-    studied = {result.plan.id for result in summary.results}
-    gradings = {
-        (judge, pass_): {episode: given[episode] for episode in given if episode in studied}
-        for (judge, pass_), given in summary.gradings.items()
-        if judge != READER
-    }
+    gradings = {(judge, pass_): given for (judge, pass_), given in summary.studied_gradings.items() if judge != READER}
     table = replace(judges_agreement(gradings), title="The judges' agreement")
     if not table.rows:
         return table
