@@ -1,6 +1,6 @@
 """Finds the reply that decided each of many plays, another reply to the same request, and what the two are worth."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle, islice
@@ -29,6 +29,9 @@ _FIRST_SEARCHED = 6
 _LEAD_ROUNDS = ((120, 1), (120, 0), (200, 0), (140, 0))
 _MOST_LEAD_DRAWS, _SMALL_LEAD = 70, 0.08
 _ERRORS_OF_A_LEAD = 2.5
+_DRAWS_A_WIN = 4
+"""About so many continuations start from one won play."""
+_CHECKING = "checking whether an earlier reply did the harm"
 
 
 class Replays:
@@ -60,13 +63,17 @@ class Replays:
             return False
         calls_a_draw, turns = 2 * fmean(len(pair.agents) - pair.point for pair in pairs), cycle(pairs)
         leads: list[float] = []
+        wins = {pair: deque(pair.wins) for pair in pairs}
         for calls, doubt in _LEAD_ROUNDS:
+            draws = max(2, min(_MOST_LEAD_DRAWS, round(calls / calls_a_draw)))
+            yield from self._add_wins(wins, (len(leads) + draws) // _DRAWS_A_WIN)
             wanted, plans = list[PlayPair](), list[Plan]()
-            for pair in islice(turns, max(2, min(_MOST_LEAD_DRAWS, round(calls / calls_a_draw)))):
-                won = pair.wins[(len(leads) + len(wanted)) // len(pairs) % len(pair.wins)]
+            for pair in islice(turns, draws):
+                won = wins[pair][0]
+                wins[pair].rotate(-1)
                 plans += map(self._from, (won, pair.lost), pair.like_points_in(won, pair.lost))
                 wanted.append(pair)
-            results = yield from self._stage.play("checking whether an earlier reply did the harm", CONTINUATION, plans)
+            results = yield from self._stage.play(_CHECKING, CONTINUATION, plans)
             for pair, *both in zip(wanted, results[::2], results[1::2], strict=True):
                 pair.has_gaps |= any(map(lacks_a_response, both))
                 ahead, behind = map(pair.win_of, both)
@@ -77,6 +84,16 @@ class Replays:
             if fmean(leads) + doubt * error < _SMALL_LEAD:
                 break
         return False
+
+    def _add_wins(self, wins: dict[PlayPair, deque[Case]], enough: int) -> Procedure[None]:
+        """Play the tasks anew. Their few won plays may all have been spoilt too, and won by a lucky guess."""
+        plays = max(0, enough - sum(map(len, wins.values())))
+        wanted = list(islice(cycle(sorted(wins, key=lambda pair: len(wins[pair]))), plays))
+        plans = [self._from(pair.lost, 0) for pair in wanted]
+        results = yield from self._stage.play(_CHECKING, CONTINUATION, plans)
+        for pair, result in zip(wanted, results, strict=True):
+            if result.score is not None and pair.win_of(result) == 1:
+                wins[pair].appendleft(Case(pair.lost.target, result, result.score, self._log_of(result.plan.id)))
 
     def examine_earlier(self, pairs: Sequence[PlayPair]) -> Procedure[None]:
         """Look for an earlier reply in each lost play, after which it could still be won, but less often."""
