@@ -118,3 +118,16 @@ def test_plays_with_no_score_are_stated_and_never_read_as_a_sound_team(cli, monk
     with serving(monkeypatch, respond):
         found, said = diagnose(cli, "--max-calls", 900)
     assert found.seat is None and "No answer: too many" in said and "overflow" in said
+
+
+def test_an_agent_that_is_left_to_guess_is_passed_over_for_the_one_that_left_it(cli, monkeypatch):
+    write_packers(16)
+    rng, dropping = Random(1), model(lambda request, rng: rng.random() < 0.6)
+
+    def respond(request):
+        reply = dropping(request)
+        return rng.choice(["ok", "sorry"]) if reply == "sorry" else reply
+
+    with serving(monkeypatch, respond):
+        found, _ = diagnose(cli, "--max-calls", 2000)
+    assert (found.repeated.left_to_guess, found.seat) == ("writer", "planner")
