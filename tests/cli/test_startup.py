@@ -18,3 +18,9 @@ def test_help_loads_no_heavy_library():
         "ray",
     }
     assert "teamgap.cli" in loaded and not heavy & set(loaded)
+
+
+def test_the_help_cuts_no_summary_and_gives_no_flag_a_value(cli):
+    commands = " ".join(cli("--help").out.partition("Commands:")[2].split())
+    assert "..." not in commands and "Find what a team loses and why, and confirm a fix." in commands
+    assert "--json Print JSON Lines." in " ".join(cli("diagnose", "--help").out.split())

@@ -31,6 +31,7 @@ app = Typer(
     "The team is a model in one of our games, or your own program, named in a SYSTEM.yaml. "
     "An episode is one play of one task.",
     add_completion=False,
+    rich_markup_mode=None,  # Rich's layout shows each flag as if it took a value.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
@@ -45,10 +46,15 @@ for command in (
     fork.fork,
     play.play,
     check.check,
+    report.report,
+    view.view,
+    compare.compare,
+    leaderboard.leaderboard,
+    export.export,
+    merge.merge,
 ):
-    app.command()(command)
-for reading in (report.report, view.view, compare.compare, leaderboard.leaderboard, export.export, merge.merge):
-    app.command()(reading)
+    # The list of commands would cut a summary at the end of its line.
+    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
 
 
 def _show_version(is_asked_for: bool) -> None:
@@ -68,5 +74,5 @@ def _before_any_command(
 
 @app.command("list")
 def list_() -> None:
-    """Show the games, their settings and ways to play, and how to name a model."""
+    """Show the games, their settings, and how to name a model."""
     terminal.show(listing())
