@@ -9,6 +9,7 @@ from support.internet import Internet
 from support.standin import Say, StandIn, use
 
 import teamgap
+from teamgap.core.fixes.built_in import BUILT_IN_FIXES
 from teamgap.store.reader import Store
 
 pytestmark = pytest.mark.slow
@@ -38,6 +39,9 @@ SCORES = {
     "solo-split": 1,
     "team-pooled": 1,
     "pass-on:order-clerk": 1,
+    "pass-task:order-clerk": 1,
+    "check-before-ending:lead": 1,
+    "vote:order-clerk": 0,
     "mute:order-clerk": 0,
     "strong:lead": 1,
     "four-steps": 1,
@@ -54,7 +58,8 @@ def model(strong):
             return Say(calls=[use(request.tools[0].name, order=7)], reasoning=reasoning)
         said = "I have looked the order up for you."
         if "lead" in request.system:
-            knows = "Lyon" in heard or "four steps" in request.system or request.model == strong
+            is_told_more = "Lyon" in heard or "Where does" in heard or request.system != "You are the lead."
+            knows = is_told_more or request.model == strong
             said = "It comes from Lyon." if knows else "I cannot tell where it comes from."
         return Say(said if request.schema is None else json.dumps({"text": said}), reasoning=reasoning)
 
@@ -63,6 +68,7 @@ def model(strong):
 
 @pytest.mark.parametrize("api", APIS)
 def test_each_change_arrives_is_accepted_is_priced_and_is_paid_for_once(api, monkeypatch):
+    assert BUILT_IN_FIXES.keys() <= {condition.partition(":")[0] for condition in SCORES}
     host, prices = APIS[api]
     weak, strong = prices
     shutil.copy(Path(__file__).parents[1] / "support" / "every_format.py", "app.py")
@@ -79,6 +85,8 @@ def test_each_change_arrives_is_accepted_is_priced_and_is_paid_for_once(api, mon
     assert [(call.path, call.body) for call in served if call.status != 200] == []
     assert {(row["condition"], row["score"], row["problem"]) for row in rows} == {(*s, None) for s in SCORES.items()}
     assert len(rows) == len(SCORES) * len(VARIANTS) and server.calls == served
+    # The clerk's two requests are each asked five times.
+    assert all(row["calls"] >= 2 * 5 for row in rows if row["condition"] == "vote:order-clerk")
     assert {call.request.stream for call in served} == {True, False}
     bill = sum(call.input * prices[call.model][0] + call.output * prices[call.model][1] for call in served) / 1e6
     with Store(Path("run")) as store:

@@ -20,7 +20,8 @@ AZURE = "https://shop.openai.azure.com/openai"
 
 def answer(task):
     note = ask(task, "order clerk", task, "look_up", "Order 7 ships from Lyon.")
-    return ask(task, "lead", f"{task}\n{note}", "postage", "Postage is free of charge.")
+    variant = task.partition("?")[2]
+    return ask(task, "lead", f"{variant}\n{note}", "postage", "Postage is free of charge.")
 
 
 def ask(task, role, text, tool, result):
