@@ -1,10 +1,18 @@
 """What a model was sent, in parts for a reader, and what a condition changed in it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from teamgap.core.events import MUTED_AUTHOR, USER, Event, is_passed_on
-from teamgap.core.fixes.interventions import TASK_AS_GIVEN, AddInstructions, SwapModel, only
+from teamgap.core.fixes.interventions import (
+    TASK_AS_GIVEN,
+    AddInstructions,
+    PassTask,
+    ShareToolResults,
+    SwapModel,
+    interventions_of,
+    only,
+)
 from teamgap.core.plan import Plan
 from teamgap.core.stored_programs.names import ASKED_ALONE, ONE_CALL, POOLED_RESULTS
 from teamgap.core.trace import ModelCall
@@ -49,7 +57,7 @@ def changes_to(call: ModelCall, plan: Plan) -> list[Part]:
     if only(SwapModel, call.interventions):
         changes.append(Part("Its model was set to", call.model))
     for text in (message["content"] for message in call.messages if message["role"] in ("user", "tool")):
-        for heading in (POOLED_RESULTS, TASK_AS_GIVEN):
+        for heading in _headings_added_by(plan):
             _, opening, rest = text.partition(f"{heading}\n\n")
             if opening:
                 changes.append(Part("Added to what it was sent", opening + rest))
@@ -62,3 +70,12 @@ def changes_to(call: ModelCall, plan: Plan) -> list[Part]:
     elif call.reply.author == MUTED_AUTHOR:
         changes.append(Part("The agent is muted: its request was not sent, and a neutral line is its reply", ""))
     return changes
+
+
+def _headings_added_by(plan: Plan) -> Iterator[str]:
+    """A program that has taken up a fix writes its heading itself."""
+    interventions = interventions_of(plan)
+    if plan.sight == "pooled" or only(ShareToolResults, interventions):
+        yield POOLED_RESULTS
+    if only(PassTask, interventions):
+        yield TASK_AS_GIVEN
