@@ -1,5 +1,7 @@
 """How the commands that spend end. Exit 3 means stopped, and can be resumed."""
 
+import gc
+
 from typer import Exit
 
 from teamgap.api.runs import REPORT, Run, open_store
@@ -23,6 +25,7 @@ def conclude(outcome: Run | Preview, report: bool) -> None:
 
 
 def summary_of(run: Run) -> Summary:
+    gc.collect()  # Jinja's reference cycles still hold the summary that the report was made from.
     with open_store(run) as store:
         return summarise(store, detail=False)
 
