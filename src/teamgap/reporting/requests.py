@@ -1,6 +1,6 @@
 """What a model was sent, in parts for a reader, and what a condition changed in it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from teamgap.core.events import MUTED_AUTHOR, USER, Event, is_passed_on
@@ -56,8 +56,9 @@ def changes_to(call: ModelCall, plan: Plan) -> list[Part]:
     changes = [Part("Added to its instructions", each.text) for each in only(AddInstructions, call.interventions)]
     if only(SwapModel, call.interventions):
         changes.append(Part("Its model was set to", call.model))
+    headings = _headings_added_by(plan)
     for text in (message["content"] for message in call.messages if message["role"] in ("user", "tool")):
-        for heading in _headings_added_by(plan):
+        for heading in headings:
             _, opening, rest = text.partition(f"{heading}\n\n")
             if opening:
                 changes.append(Part("Added to what it was sent", opening + rest))
@@ -72,10 +73,11 @@ def changes_to(call: ModelCall, plan: Plan) -> list[Part]:
     return changes
 
 
-def _headings_added_by(plan: Plan) -> Iterator[str]:
+def _headings_added_by(plan: Plan) -> list[str]:
     """A program that has taken up a fix writes its heading itself."""
-    interventions = interventions_of(plan)
+    interventions, headings = interventions_of(plan), []
     if plan.sight == "pooled" or only(ShareToolResults, interventions):
-        yield POOLED_RESULTS
+        headings.append(POOLED_RESULTS)
     if only(PassTask, interventions):
-        yield TASK_AS_GIVEN
+        headings.append(TASK_AS_GIVEN)
+    return headings

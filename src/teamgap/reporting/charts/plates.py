@@ -39,8 +39,10 @@ def plate(declared: Plate, titled: bool) -> Figure:
     rows = _row_names(charts, 0.42 * COLUMN if across == COLUMN else 0.33 * PAGE)
     looks = _series_looks(declared) if kind != "heat" else {}
     marks = {name: _mark_look(place) for place, name in enumerate(dict.fromkeys(n for c in charts for n in c.marks))}
+    numbers = {}
     # Once shapes and colours come round again, a lone point cannot be matched to the key by eye.
-    numbers = {name: place for place, name in enumerate(looks, 1) if kind == "scatter" and len(looks) > len(SHAPES)}
+    if kind == "scatter" and len(looks) > len(SHAPES):
+        numbers = {name: place for place, name in enumerate(looks, 1)}
     key = {
         name: (_wrapped(f"{numbers[name]}. {name}" if name in numbers else name, across - _KEY_HANDLE), look)
         for name, look in (looks | marks).items()

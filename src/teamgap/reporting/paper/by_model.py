@@ -29,9 +29,12 @@ def model_table(declared: ModelTable, variants: Sequence[Variant], names: Names,
     measures = _played(declared.measures, variants)
     rows: list[list[Value]] = []
     shown: list[Interval | None] = []
-    listed = [variant for variant in variants if _rows(variant, measures, None, names)]
-    for variant in listed:
+    listed = []
+    for variant in variants:
         own = _rows(variant, measures, declared.sort_by, names)
+        if not own:
+            continue
+        listed.append(variant)
         for name, found in [*own, *_reference_rows(declared, variant, measures, names)]:
             texts = [plus_minus(each, m.decimals, bool(m.minus)) for each, m in zip(found, measures, strict=True)]
             rows.append([variant.name, name, *texts])
