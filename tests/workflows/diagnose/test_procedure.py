@@ -50,7 +50,9 @@ def diagnose(score, max_calls=5000, size=200):
         return str(score(condition, int(number)))
 
     Path("instances").write_text(" ".join(map(str, range(size))))
-    run = teamgap.diagnose(GAME, models=model, instances="instances", max_calls=max_calls, out="run", report=False)
+    # One call at a time, since a score may be drawn from one generator in the order of the calls.
+    options = {"max_calls": max_calls, "concurrency": 1, "out": "run", "report": False}
+    run = teamgap.diagnose(GAME, models=model, instances="instances", **options)
     return Diagnosis.model_validate(run.diagnoses()[0]), run.episodes()
 
 
@@ -171,7 +173,7 @@ def test_the_member_of_a_mixed_team_that_loses_a_game_is_named(seat):
     team = [sound, sound]
     team[seat] = careless
     game = replace(GAME, play=play_in_turn, conditions=teamgap.LADDER)
-    run = teamgap.diagnose(game, teams=[team], instances="instances", out="run", report=False)
+    run = teamgap.diagnose(game, teams=[team], instances="instances", concurrency=1, out="run", report=False)
     (found,) = run.diagnoses()
     assert found["seat"] == seat and "careless" in found["seats"][0]["name"]
     assert "The member to mend is" in Path(teamgap.report(run)).read_text()
